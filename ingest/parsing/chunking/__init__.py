@@ -1,0 +1,1 @@
+"""The one chunker, for every format."""

@@ -1,0 +1,118 @@
+"""Decides where one passage ends and the next begins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from ingest.parsing.chunking.cutting import LINE_BREAKS, PROSE_BREAKS, MeasuredText, Size
+from ingest.parsing.chunking.draft import Draft, Piece
+from ingest.parsing.chunking.rendering import Rendering, render, render_unframed
+from ingest.parsing.model import Block, BlockKind, Passage
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+DEFAULT_MAX_TOKENS = 384
+MAX_CHARS = 2000
+
+
+def chunk(
+    blocks: Iterable[Block], *, tokenizer: Tokenizer, max_tokens: int = DEFAULT_MAX_TOKENS
+) -> Iterator[Passage]:
+    """Pack blocks into passages that neither overlap nor leave anything out.
+
+    A passage has at most `MAX_CHARS` characters. It is measured before it is cut, so tokenised
+    alone it may exceed `max_tokens` by the few tokens that form differently at its edges.
+    """
+    return _Packer(tokenizer, Size(max_tokens, MAX_CHARS)).pack(blocks)
+
+
+class _Packer:
+    def __init__(self, tokenizer: Tokenizer, capacity: Size) -> None:
+        self._tokenizer = tokenizer
+        self._capacity = capacity
+        self._crumb = capacity // 5
+        self._draft = Draft()
+
+    def pack(self, blocks: Iterable[Block]) -> Iterator[Passage]:
+        # One draft is held back, in case the next is a crumb that it has room for.
+        held = Draft()
+        for draft in filter(None, self._drafts(blocks)):
+            if held and self._can_absorb(held, draft):
+                held.extend(draft.pieces)
+                continue
+            if held:
+                yield held.to_passage()
+            held = draft
+        if held:
+            yield held.to_passage()
+
+    def _can_absorb(self, held: Draft, draft: Draft) -> bool:
+        return (
+            draft.size.fits(self._crumb // 2)
+            and draft.pages == held.pages
+            and (held.size + draft.size).fits(self._capacity)
+        )
+
+    def _drafts(self, blocks: Iterable[Block]) -> Iterator[Draft]:
+        page = None
+        for block in blocks:
+            rendering, frame = self._render(block)
+            if not rendering.body:
+                continue
+            if block.page != page:
+                yield self._close()
+            elif block.kind is BlockKind.HEADING and not self._draft.size.fits(self._crumb):
+                yield self._close_before_lead()
+            page = block.page
+            yield from self._add(block, rendering, frame)
+        yield self._close()
+
+    def _render(self, block: Block) -> tuple[Rendering, Size]:
+        rendering = render(block)
+        frame = MeasuredText(rendering.prefix + rendering.suffix, self._tokenizer).size
+        if frame.fits(self._capacity // 2):
+            return rendering, frame
+        return render_unframed(block), Size()
+
+    def _add(self, block: Block, rendering: Rendering, frame: Size) -> Iterator[Draft]:
+        body = MeasuredText(rendering.body, self._tokenizer)
+        if not (body.size + frame).fits(self._room):
+            yield from self._make_room(block.kind, body, frame)
+        has_lines = block.kind in (BlockKind.TABLE, BlockKind.CODE)
+        while body:
+            text, size = body.take(self._room - frame, LINE_BREAKS if has_lines else PROSE_BREAKS)
+            text = text.rstrip() if has_lines else text.strip()
+            if text:
+                framed = rendering.prefix + text + rendering.suffix
+                self._draft.extend([Piece(block, framed, size + frame)])
+            if body:
+                yield self._close()
+
+    def _make_room(self, kind: BlockKind, body: MeasuredText, frame: Size) -> Iterator[Draft]:
+        """Close the draft, but for what should stay with a block that it cannot take whole."""
+        if not self._draft.size.fits(self._crumb):
+            yield self._close_before_lead(with_paragraph=kind is BlockKind.TABLE)
+        if kind is BlockKind.CODE and (body.size + frame).fits(self._capacity):
+            needed = body.size + frame
+        elif kind in (BlockKind.CODE, BlockKind.TABLE):
+            needed = body.line_size + frame
+            if not needed.fits(self._capacity):
+                needed = self._crumb + frame
+        else:
+            needed = self._crumb
+        if not needed.fits(self._room):
+            yield self._close()
+
+    @property
+    def _room(self) -> Size:
+        return self._capacity - self._draft.size
+
+    def _close(self) -> Draft:
+        closed, self._draft = self._draft, Draft()
+        return closed
+
+    def _close_before_lead(self, *, with_paragraph: bool = False) -> Draft:
+        closed, self._draft = self._draft.split_off_lead(with_paragraph=with_paragraph)
+        return closed

@@ -1,0 +1,72 @@
+"""Hands a file to the reader for its format."""
+
+import zipfile
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from pathlib import Path
+
+from ingest.parsing.detection import Format, detect_format
+from ingest.parsing.errors import over_limit
+from ingest.parsing.model import Block
+from ingest.parsing.outline import with_heading_paths
+from ingest.parsing.source import MIB, Limits, ScanReader, Source
+
+Reader = Callable[[Source], Iterator[Block]]
+
+# Named rather than imported, so that a process loads only the libraries that it needs.
+_READER_MODULES = {
+    Format.PDF: "pdf",
+    Format.DOC: "office",
+    Format.DOCX: "office",
+    Format.ODT: "office",
+    Format.ODP: "office",
+    Format.RTF: "office",
+    Format.EPUB: "office",
+    Format.XLS: "office",
+    Format.ODS: "office",
+    Format.XLSX: "xlsx",
+    Format.PPT: "slides",
+    Format.PPTX: "slides",
+    Format.HTML: "html",
+    Format.MARKDOWN: "markdown",
+    Format.TEXT: "text",
+    Format.CSV: "delimited",
+    Format.JSON: "json",
+    Format.EML: "eml",
+    Format.MSG: "msg",
+    Format.IMAGE: "image",
+}
+_ZIPPED = {Format.DOCX, Format.XLSX, Format.PPTX, Format.ODT, Format.ODS, Format.ODP, Format.EPUB}
+_DEFAULT_LIMITS = Limits()
+
+
+def parse(
+    path: Path,
+    *,
+    name: str,
+    password: str = "",
+    limits: Limits = _DEFAULT_LIMITS,
+    read_scan: ScanReader | None = None,
+) -> Iterator[Block]:
+    """Give the file's blocks in reading order.
+
+    Nothing is read until the first block is asked for, and `UnreadableFile` may come at any
+    point. Whatever `read_scan` raises passes through.
+    """
+    return with_heading_paths(read_blocks(Source(path, name, password, limits, read_scan)))
+
+
+def read_blocks(source: Source) -> Iterator[Block]:
+    format_ = detect_format(source.path, source.name)
+    if format_ in _ZIPPED:
+        _check_expansion(source)
+    read: Reader = import_module(f"ingest.parsing.readers.{_READER_MODULES[format_]}").read
+    yield from read(source)
+
+
+def _check_expansion(source: Source) -> None:
+    with zipfile.ZipFile(source.path) as archive:
+        size = sum(entry.file_size for entry in archive.infolist())
+    if size > source.limits.max_expanded_bytes:
+        limit = source.limits.max_expanded_bytes / MIB
+        raise over_limit("archive_too_large", f"The file unpacks to more than {limit:g} MiB")

@@ -1,0 +1,58 @@
+"""The document model that every reader produces, and the passages that are made of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, Self
+
+Row = tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """A region in fractions of its page as displayed, from the top left. Pages count from 1."""
+
+    page: int
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+
+    @classmethod
+    def clipped(cls, page: int, edges: Iterable[float]) -> Self:
+        return cls(page, *(round(min(max(float(edge), 0.0), 1.0), 4) for edge in edges))
+
+
+class BlockKind(StrEnum):
+    HEADING = "heading"
+    PARAGRAPH = "paragraph"
+    LIST_ITEM = "list_item"
+    CODE = "code"
+    TABLE = "table"
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """One element of a document. A long table is several blocks that share a header."""
+
+    kind: BlockKind
+    text: str = ""
+    header: Row = ()
+    rows: tuple[Row, ...] = ()
+    level: int = 0
+    """A heading's rank: it closes every open section of the same or a greater level."""
+    headings: tuple[str, ...] = ()
+    """The open sections, outermost first. A heading's path ends with itself."""
+    page: int | None = None
+    box: Box | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """What is indexed, found and shown as one search result."""
+
+    kind: Literal["text", "table"]
+    content: str
+    headings: tuple[str, ...]
+    pages: tuple[int, ...]
+    boxes: tuple[Box, ...]

@@ -1,0 +1,5 @@
+"""PDF, typed or scanned."""
+
+from ingest.parsing.readers.pdf.pages import read
+
+__all__ = ["read"]

@@ -1,0 +1,67 @@
+"""Gives a table back the column headings that layout analysis left in the text above it."""
+
+from dataclasses import replace
+
+from liteparse import ParsedPage, TextItem
+from liteparse.types import AnnotationRect, LayoutBlock, LayoutCell
+
+MAX_GAP_POINTS = 25
+MAX_HEADING_CHARS = 50
+
+
+def with_column_headings(page: ParsedPage) -> list[LayoutBlock]:
+    blocks: list[LayoutBlock] = []
+    for block in page.blocks or ():
+        if block.kind == "rule":
+            continue
+        if block.kind == "table" and not block.header:
+            while blocks and (joined := _join(blocks[-1], block, page)):
+                blocks.pop()
+                block = joined
+        blocks.append(block)
+    return blocks
+
+
+def _join(above: LayoutBlock, table: LayoutBlock, page: ParsedPage) -> LayoutBlock | None:
+    """Give the table with `above` as its header, if that stands over its columns of figures."""
+    if above.kind not in ("paragraph", "heading") or not above.bbox or not table.bbox:
+        return None
+    columns = _column_spans(table)
+    items = [page.text_items[index] for index in above.text_item_indices]
+    gap = table.bbox.y - above.bbox.y - above.bbox.height
+    if (
+        len(columns) < 2
+        or not -MAX_GAP_POINTS < gap < MAX_GAP_POINTS
+        or len(items) < (1 if table.header else 2)
+        or any(len(item.text) > MAX_HEADING_CHARS for item in items)
+    ):
+        return None
+    homes = [_nearest(item, columns) for item in items]
+    if min(columns) in homes or (not table.header and len(set(homes)) < 2):
+        return None
+    labels: list[list[str]] = [[] for _ in range(max(columns) + 1)]
+    for item, column in zip(items, homes, strict=True):
+        labels[column].append(item.text.strip())
+    for column, cell in enumerate(table.header or ()):
+        labels[column].append(cell.text)
+    height = table.bbox.y + table.bbox.height - above.bbox.y
+    return replace(
+        table,
+        header=[LayoutCell(" ".join(words).strip()) for words in labels],
+        bbox=AnnotationRect(table.bbox.x, above.bbox.y, table.bbox.width, height),
+    )
+
+
+def _column_spans(table: LayoutBlock) -> dict[int, tuple[float, float]]:
+    spans: dict[int, tuple[float, float]] = {}
+    for row in table.rows or ():
+        for column, cell in enumerate(row):
+            if cell.text and (box := cell.bbox):
+                left, right = spans.get(column, (box.x, box.x))
+                spans[column] = min(left, box.x), max(right, box.x + box.width)
+    return spans
+
+
+def _nearest(item: TextItem, columns: dict[int, tuple[float, float]]) -> int:
+    middle = item.x + item.width / 2
+    return min(columns, key=lambda at: max(columns[at][0] - middle, middle - columns[at][1]))

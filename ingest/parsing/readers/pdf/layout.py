@@ -1,0 +1,79 @@
+"""Turns liteparse's layout of a typed page into blocks."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from liteparse import ParsedPage
+from liteparse.types import LayoutBlock
+
+from ingest.parsing.model import Block, BlockKind, Box, Row
+from ingest.parsing.readers.pdf.column_headings import with_column_headings
+from ingest.parsing.readers.pdf.margins import Line
+from ingest.parsing.tables import split_header
+
+BOLD_TITLE_LEVEL = 6
+MAX_BOLD_TITLE_CHARS = 200
+
+_MARKUP = re.compile(r"\\([\\*_])|\*+|`|~~|</?u>|</?sub>|</sup>|(<sup>)")
+_ALL_BOLD = re.compile(r"(?:\*{2,3}[^*]+\*{2,3}\s*)+")
+_WORD = re.compile(r"[^\W\d_]{2}")
+
+
+def page_blocks(page: ParsedPage, running_lines: Sequence[Line]) -> Iterator[Block]:
+    for found in with_column_headings(page):
+        if found.kind == "table":
+            block = _table(found)
+        else:
+            block = _text_block(found, running_lines)
+        if block.text or block.rows or block.header:
+            yield replace(block, page=page.page_num, box=_box(found, page))
+
+
+def _text_block(found: LayoutBlock, running_lines: Sequence[Line]) -> Block:
+    if found.lines:
+        kind = BlockKind.CODE if found.kind == "code" else BlockKind.PARAGRAPH
+        return Block(kind, "\n".join(found.lines))
+    marked_up = found.text or ""
+    text = marked_up if found.kind == "heading" else _without_markup(marked_up)
+    if found.kind == "list_item":
+        return Block(BlockKind.LIST_ITEM, f"{found.marker if found.ordered else '-'} {text}")
+    text = " ".join(text.split())
+    for line in running_lines:
+        if line.items.issuperset(found.text_item_indices):
+            text = ""
+        elif line.items.issubset(found.text_item_indices):
+            is_first = text.startswith(line.text)
+            text = (text[len(line.text) :] if is_first else text.removesuffix(line.text)).strip()
+    if found.kind == "heading":
+        return Block(BlockKind.HEADING, text, level=found.level or 1)
+    if (found.bold or _ALL_BOLD.fullmatch(marked_up)) and _could_be_title(text):
+        return Block(BlockKind.HEADING, text, level=BOLD_TITLE_LEVEL)
+    return Block(BlockKind.PARAGRAPH, text)
+
+
+def _without_markup(text: str) -> str:
+    # A superscript is set apart, or a footnote's mark would become the last digit of an amount.
+    return _MARKUP.sub(lambda match: match[1] or (" " if match[2] else ""), text)
+
+
+def _could_be_title(text: str) -> bool:
+    is_phrase = len(text) <= MAX_BOLD_TITLE_CHARS and not text.endswith((".", ",", "。"))
+    return is_phrase and bool(_WORD.search(text))
+
+
+def _table(found: LayoutBlock) -> Block:
+    header = tuple(cell.text for cell in found.header or ())
+    rows: Sequence[Row] = [tuple(cell.text for cell in row) for row in found.rows or ()]
+    if not any(header):
+        header, rows = split_header(list(filter(any, rows)))
+    return Block(BlockKind.TABLE, header=header, rows=tuple(rows))
+
+
+def _box(found: LayoutBlock, page: ParsedPage) -> Box | None:
+    if found.bbox is None:
+        return None
+    left, top = found.bbox.x, found.bbox.y
+    right, bottom = left + found.bbox.width, top + found.bbox.height
+    edges = left / page.width, top / page.height, right / page.width, bottom / page.height
+    return Box.clipped(page.page_num, edges)

@@ -1,0 +1,89 @@
+"""Finds the titles, header and body in a grid of cells."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from statistics import median_low
+
+from ingest.parsing.model import Block, BlockKind, Row
+
+ROWS_PER_BLOCK = 2000
+LOOKAHEAD_ROWS = 40
+MAX_LABEL_CHARS = 300
+
+_NUMBER = re.compile(r"[-+(]?[$€£¥]? ?[-(]?\d[\d., ]*[%)]* ?[$€£¥]?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+def table_blocks(grid: Iterable[Sequence[str]]) -> Iterator[Block]:
+    """Give the titles above a table as paragraphs, then the table, a block at a time.
+
+    A cell merged downwards is expected in each of its rows, one merged across only in its first
+    column.
+    """
+    rows: Iterator[Row] = (tuple(cell.strip() for cell in row) for row in grid)
+    rows = filter(any, rows)
+    top = list(islice(rows, LOOKAHEAD_ROWS))
+    if not top:
+        return
+    start = _first_full_row(top)
+    for title in dict.fromkeys(top[:start]):
+        yield Block(BlockKind.PARAGRAPH, " ".join(filter(None, title)))
+    header, body = split_header(top[start:])
+    rows = chain(body, rows)
+    while batch := tuple(islice(rows, ROWS_PER_BLOCK)):
+        yield Block(BlockKind.TABLE, header=header, rows=batch)
+
+
+def split_header(rows: Sequence[Row]) -> tuple[Row, Sequence[Row]]:
+    """Part the header, which may be missing or two rows deep, from the body."""
+    if len(rows) < 2 or not _is_labels(rows[0]):
+        return (), rows
+    if len(rows) > 2 and _is_subheader(rows[0], rows[1]):
+        return _join_header(rows[0], rows[1]), rows[2:]
+    return rows[0], rows[1:]
+
+
+def is_amount(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) and not _YEAR.fullmatch(cell)
+
+
+def _filled(row: Row) -> list[int]:
+    return [column for column, cell in enumerate(row) if cell]
+
+
+def _first_full_row(rows: Sequence[Row]) -> int:
+    """Titles and notes above a table are narrower than it, or have a single cell."""
+    shapes = [_filled(row) for row in rows]
+    wide = [shape for shape in shapes if len(shape) > 1]
+    if not wide:
+        return 0
+    usual_count = median_low(len(shape) for shape in wide)
+    usual_end = median_low(shape[-1] for shape in wide)
+    return next(
+        index
+        for index, shape in enumerate(shapes)
+        if len(shape) > 1 and (shape[-1] >= usual_end or len(shape) >= 0.75 * usual_count)
+    )
+
+
+def _is_labels(row: Row) -> bool:
+    cells = [cell for cell in row if cell]
+    return 2 * sum(map(is_amount, cells)) < len(cells) and max(map(len, cells)) <= MAX_LABEL_CHARS
+
+
+def _is_subheader(upper: Row, lower: Row) -> bool:
+    """Whether `upper` names groups of columns, and `lower` the columns within them."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))[_filled(upper)[0] :]
+    has_group = any(below and not above for above, below in pairs)
+    has_single = any(below in ("", above) for above, below in zip(upper, lower, strict=False))
+    return has_group and has_single and not any(map(is_amount, lower))
+
+
+def _join_header(upper: Row, lower: Row) -> Row:
+    labels = []
+    group = ""
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        group = above or group
+        labels.append(above if below in ("", above) else f"{group} {below}".strip())
+    return tuple(labels)
