@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -11,6 +12,13 @@ def encoding_of(sample: bytes) -> str | None:
     import chardet
 
     return chardet.detect(sample, prefer_superset=True, compat_names=False)["encoding"]
+
+
+def decode(data: bytes, *, declared: str | None) -> str:
+    """Decode a part of an e-mail, whose declared encoding may be missing, unknown or wrong."""
+    with suppress(LookupError, ValueError):
+        return data.decode(declared or "utf-8")
+    return data.decode(encoding_of(data) or "utf-8", "replace")
 
 
 def open_text(path: Path) -> TextIO:

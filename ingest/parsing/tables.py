@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, groupby, islice, zip_longest
+from operator import itemgetter
 from statistics import median_low
 
 from ingest.parsing.model import Block, BlockKind, Row
@@ -11,8 +12,15 @@ ROWS_PER_BLOCK = 2000
 LOOKAHEAD_ROWS = 40
 MAX_LABEL_CHARS = 300
 
-_NUMBER = re.compile(r"[-+(]?[$€£¥]? ?[-(]?\d[\d., ]*[%)]* ?[$€£¥]?")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_FIGURES = re.compile(r"[-+\d.,'()%$€£¥\s]+")
+# Years and dates head columns as often as words do.
+_DATE = re.compile(r"(?:\d\d?\.\d\d?\.)?\b(?:19|20)\d\d\b(?:-\d\d){0,2}")
+
+
+def sheet_blocks(grid: Iterable[Sequence[str]]) -> Iterator[Block]:
+    """Read a sheet, which may hold several tables with blank rows between them."""
+    for _, numbered_rows in groupby(_number_tables(grid), key=itemgetter(0)):
+        yield from table_blocks(row for _, row in numbered_rows)
 
 
 def table_blocks(grid: Iterable[Sequence[str]]) -> Iterator[Block]:
@@ -37,7 +45,7 @@ def table_blocks(grid: Iterable[Sequence[str]]) -> Iterator[Block]:
 
 def split_header(rows: Sequence[Row]) -> tuple[Row, Sequence[Row]]:
     """Part the header, which may be missing or two rows deep, from the body."""
-    if len(rows) < 2 or not _is_labels(rows[0]):
+    if len(rows) < 2 or not is_header(rows[0]):
         return (), rows
     if len(rows) > 2 and _is_subheader(rows[0], rows[1]):
         return _join_header(rows[0], rows[1]), rows[2:]
@@ -45,7 +53,42 @@ def split_header(rows: Sequence[Row]) -> tuple[Row, Sequence[Row]]:
 
 
 def is_amount(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell)) and not _YEAR.fullmatch(cell)
+    return bool(_FIGURES.fullmatch(cell)) and any(map(str.isdigit, _DATE.sub("", cell)))
+
+
+def is_header(row: Row) -> bool:
+    """Whether a table's first row names its columns, and is not data or a subtitle."""
+    labels = [cell for cell in row if cell]
+    if len(labels) < min(len(row), 2) or not labels:
+        return False
+    mostly_words = 2 * sum(map(is_amount, labels)) < len(labels)
+    return mostly_words and max(map(len, labels)) <= MAX_LABEL_CHARS
+
+
+def _number_tables(grid: Iterable[Sequence[str]]) -> Iterator[tuple[int, Sequence[str]]]:
+    """Start a table where, after a gap, words stand in a column that held figures."""
+    number = 0
+    previous: Sequence[str] = ()
+    gap: list[Sequence[str]] = []  # blank rows, and titles that may be the next table's
+    for row in grid:
+        filled = sum(bool(cell.strip()) for cell in row)
+        if not filled and gap:
+            continue
+        if not filled or (gap and filled == 1 and len(gap) < LOOKAHEAD_ROWS):
+            gap.append(row)
+            continue
+        if gap and _heads_new_table(row, previous):
+            number += 1
+        yield from ((number, held) for held in (*gap, row))
+        previous, gap = row, []
+    yield from ((number, held) for held in gap)
+
+
+def _heads_new_table(row: Sequence[str], previous: Sequence[str]) -> bool:
+    if any(map(is_amount, row)):
+        return False
+    below_figures = [cell for above, cell in zip(previous, row, strict=False) if is_amount(above)]
+    return bool(below_figures) and all(below_figures) and is_header(tuple(row))
 
 
 def _filled(row: Row) -> list[int]:
@@ -67,11 +110,6 @@ def _first_full_row(rows: Sequence[Row]) -> int:
     )
 
 
-def _is_labels(row: Row) -> bool:
-    cells = [cell for cell in row if cell]
-    return 2 * sum(map(is_amount, cells)) < len(cells) and max(map(len, cells)) <= MAX_LABEL_CHARS
-
-
 def _is_subheader(upper: Row, lower: Row) -> bool:
     """Whether `upper` names groups of columns, and `lower` the columns within them."""
     pairs = list(zip_longest(upper, lower, fillvalue=""))[_filled(upper)[0] :]
@@ -84,6 +122,10 @@ def _join_header(upper: Row, lower: Row) -> Row:
     labels = []
     group = ""
     for above, below in zip_longest(upper, lower, fillvalue=""):
-        group = above or group
-        labels.append(above if below in ("", above) else f"{group} {below}".strip())
+        if below in ("", above):
+            group = ""
+            labels.append(above)
+        else:
+            group = above or group
+            labels.append(f"{group} {below}".strip())
     return tuple(labels)

@@ -82,13 +82,22 @@ class _Packer:
             yield from self._make_room(block.kind, body, frame)
         has_lines = block.kind in (BlockKind.TABLE, BlockKind.CODE)
         while body:
-            text, size = body.take(self._room - frame, LINE_BREAKS if has_lines else PROSE_BREAKS)
+            room = self._share(body, self._room - frame)
+            text, size = body.take(room, LINE_BREAKS if has_lines else PROSE_BREAKS)
             text = text.rstrip() if has_lines else text.strip()
             if text:
                 framed = rendering.prefix + text + rendering.suffix
                 self._draft.extend([Piece(block, framed, size + frame)])
             if body:
                 yield self._close()
+
+    def _share(self, body: MeasuredText, room: Size) -> Size:
+        """Leave part of the room unused, if filling it would leave a crumb for the next passage."""
+        less = room - self._crumb
+        leaves_crumb = not body.size.fits(room) and body.size.fits(room + self._crumb // 2)
+        if leaves_crumb and self._crumb.fits(less) and body.line_size.fits(less):
+            return less
+        return room
 
     def _make_room(self, kind: BlockKind, body: MeasuredText, frame: Size) -> Iterator[Draft]:
         """Close the draft, but for what should stay with a block that it cannot take whole."""

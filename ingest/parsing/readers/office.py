@@ -1,6 +1,6 @@
 """Word, OpenDocument, RTF, EPUB and workbooks of ordinary size, through anydoc."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import anydoc
 
@@ -8,7 +8,9 @@ from ingest.parsing.errors import corrupt, encrypted, over_limit
 from ingest.parsing.model import Block, BlockKind
 from ingest.parsing.readers.flattening import as_list_item, plain_text
 from ingest.parsing.source import Source
-from ingest.parsing.tables import table_blocks
+from ingest.parsing.tables import sheet_blocks, table_blocks
+
+GridReader = Callable[[Iterable[Sequence[str]]], Iterator[Block]]
 
 _ROMAN_DIGITS = (
     *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
@@ -17,10 +19,18 @@ _ROMAN_DIGITS = (
 
 
 def read(source: Source) -> Iterator[Block]:
-    return office_blocks(source.path.read_bytes())
+    return document_blocks(source.path.read_bytes())
 
 
-def office_blocks(data: bytes) -> Iterator[Block]:
+def document_blocks(data: bytes) -> Iterator[Block]:
+    return _blocks(data, table_blocks)
+
+
+def workbook_blocks(data: bytes) -> Iterator[Block]:
+    return _blocks(data, sheet_blocks)
+
+
+def _blocks(data: bytes, read_grid: GridReader) -> Iterator[Block]:
     try:
         document = anydoc.to_document(data)
     except anydoc.EncryptedError as error:
@@ -31,13 +41,14 @@ def office_blocks(data: bytes) -> Iterator[Block]:
         ) from error
     except anydoc.ConvertError as error:
         raise corrupt("document") from error
-    yield from _Walker(document).blocks()
+    yield from _Walker(document, read_grid).blocks()
 
 
 class _Walker:
     """Puts each footnote after the block that cites it, where its context is."""
 
-    def __init__(self, document: anydoc.Document) -> None:
+    def __init__(self, document: anydoc.Document, read_grid: GridReader) -> None:
+        self._read_grid = read_grid
         self._document = document
         self._uncited = {note.id: note for note in document.notes}
         self._cited: list[anydoc.Note] = []
@@ -77,7 +88,7 @@ class _Walker:
     def _table(self, table: anydoc.Table) -> Iterator[Block]:
         grid = table.grid
         if table.kind == "data" and any(len(row) > 1 for row in grid):
-            yield from table_blocks(self._rows(grid))
+            yield from self._read_grid(self._rows(grid))
             return
         for row in grid:
             for slot in row:
@@ -94,7 +105,8 @@ class _Walker:
                 else:
                     row.append(above[column] if slot.origin_col == column else "")
             # A row that is only the lower part of tall cells has nothing of its own to say.
-            if any(text and slot.kind == "origin" for text, slot in zip(row, slots, strict=True)):
+            own = (text for text, slot in zip(row, slots, strict=True) if slot.kind == "origin")
+            if any(own) or not any(row):
                 yield row
             above = row
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from liteparse import ParsedPage, TextItem
 from liteparse.types import AnnotationRect, LayoutBlock, LayoutCell
 
+from ingest.parsing.tables import is_header
+
 MAX_GAP_POINTS = 25
 MAX_HEADING_CHARS = 50
 
@@ -14,6 +16,8 @@ def with_column_headings(page: ParsedPage) -> list[LayoutBlock]:
     for block in page.blocks or ():
         if block.kind == "rule":
             continue
+        if block.header and not is_header(tuple(cell.text for cell in block.header)):
+            block = replace(block, header=None, rows=[block.header, *(block.rows or ())])
         if block.kind == "table" and not block.header:
             while blocks and (joined := _join(blocks[-1], block, page)):
                 blocks.pop()

@@ -12,20 +12,21 @@ from ingest.parsing.readers.pdf.column_headings import with_column_headings
 from ingest.parsing.readers.pdf.margins import Line
 from ingest.parsing.tables import split_header
 
-BOLD_TITLE_LEVEL = 6
-MAX_BOLD_TITLE_CHARS = 200
+MINOR_LEVEL = 6
+MAX_TITLE_CHARS = 200
 
 _MARKUP = re.compile(r"\\([\\*_])|\*+|`|~~|</?u>|</?sub>|</sup>|(<sup>)")
 _ALL_BOLD = re.compile(r"(?:\*{2,3}[^*]+\*{2,3}\s*)+")
+# However large their type, these do not enclose the sections that follow.
+_MINOR_TITLE = re.compile(r"(?:table of )?contents|index|目 ?录|\(.*\)|.*:", re.IGNORECASE)
+# Symbol fonts put their bullets in the private use area.
+_SYMBOL_BULLET = re.compile("^[\uf020-\uf0ff] ")
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def page_blocks(page: ParsedPage, running_lines: Sequence[Line]) -> Iterator[Block]:
     for found in with_column_headings(page):
-        if found.kind == "table":
-            block = _table(found)
-        else:
-            block = _text_block(found, running_lines)
+        block = _table(found) if found.kind == "table" else _text_block(found, running_lines)
         if block.text or block.rows or block.header:
             yield replace(block, page=page.page_num, box=_box(found, page))
 
@@ -39,17 +40,19 @@ def _text_block(found: LayoutBlock, running_lines: Sequence[Line]) -> Block:
     if found.kind == "list_item":
         return Block(BlockKind.LIST_ITEM, f"{found.marker if found.ordered else '-'} {text}")
     text = " ".join(text.split())
+    if _SYMBOL_BULLET.match(text):
+        return Block(BlockKind.LIST_ITEM, _SYMBOL_BULLET.sub("- ", text))
     for line in running_lines:
         if line.items.issuperset(found.text_item_indices):
             text = ""
         elif line.items.issubset(found.text_item_indices):
             is_first = text.startswith(line.text)
             text = (text[len(line.text) :] if is_first else text.removesuffix(line.text)).strip()
-    if found.kind == "heading":
-        return Block(BlockKind.HEADING, text, level=found.level or 1)
-    if (found.bold or _ALL_BOLD.fullmatch(marked_up)) and _could_be_title(text):
-        return Block(BlockKind.HEADING, text, level=BOLD_TITLE_LEVEL)
-    return Block(BlockKind.PARAGRAPH, text)
+    stands_out = found.kind == "heading" or found.bold or _ALL_BOLD.fullmatch(marked_up)
+    if not stands_out or not _could_be_title(text):
+        return Block(BlockKind.PARAGRAPH, text)
+    level = MINOR_LEVEL if _MINOR_TITLE.fullmatch(text) else found.level or MINOR_LEVEL
+    return Block(BlockKind.HEADING, text, level=level)
 
 
 def _without_markup(text: str) -> str:
@@ -58,7 +61,7 @@ def _without_markup(text: str) -> str:
 
 
 def _could_be_title(text: str) -> bool:
-    is_phrase = len(text) <= MAX_BOLD_TITLE_CHARS and not text.endswith((".", ",", "。"))
+    is_phrase = len(text) <= MAX_TITLE_CHARS and not text.endswith((".", ",", "。"))
     return is_phrase and bool(_WORD.search(text))
 
 

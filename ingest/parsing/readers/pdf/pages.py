@@ -86,7 +86,8 @@ def _has_only_a_picture(page: ParsedPage, max_chars: int) -> bool:
     stats = page.complexity
     if stats is None or stats.text_length > max_chars:
         return False
-    return stats.full_page_image or stats.is_garbled or stats.image_coverage >= MIN_SCAN_COVERAGE
+    is_covered = stats.full_page_image or stats.image_coverage >= MIN_SCAN_COVERAGE
+    return bool(is_covered or stats.is_garbled)
 
 
 def _may_hide_text(page: ParsedPage) -> bool:

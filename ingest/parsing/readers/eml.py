@@ -1,0 +1,81 @@
+"""MIME messages, which include web pages saved as one file."""
+
+import email
+import email.policy
+from collections.abc import Iterator
+from email.message import EmailMessage
+from typing import cast
+
+from ingest.parsing.encoding import decode
+from ingest.parsing.errors import corrupt
+from ingest.parsing.model import Block
+from ingest.parsing.readers import mail, text
+from ingest.parsing.readers.html import html_blocks
+from ingest.parsing.source import Source
+
+_FIELDS = ("From", "To", "Cc", "Date")
+_BODY_TYPES = ("text/html", "text/plain")
+
+
+def read(source: Source) -> Iterator[Block]:
+    source.check_markup_size()
+    try:
+        with source.path.open("rb") as file:
+            message = email.message_from_binary_file(file, policy=email.policy.default)
+        subject = str(message.get("Subject", ""))
+        fields = {name: message[name] for name in _FIELDS}
+        parts = list(_leaves(message))
+    except (RecursionError, ValueError, IndexError, AttributeError) as error:
+        raise corrupt("e-mail") from error
+    yield from mail.envelope(subject, fields)
+    for part in filter(_is_body, parts):
+        yield from mail.below_subject(_body(part))
+    for part in parts:
+        if not _is_body(part):
+            yield from mail.attachment(_name(part), _content(part), source)
+
+
+def _leaves(part: EmailMessage) -> Iterator[EmailMessage]:
+    """Give one version of the body, and the attachments without the pictures within the body."""
+    if part.get_content_maintype() != "multipart" or not part.is_multipart():
+        is_figure = part.get_content_maintype() == "image" and "Content-ID" in part
+        is_page_asset = "Content-Location" in part and part.get_content_type() not in _BODY_TYPES
+        if part.is_attachment() or not (is_figure or is_page_asset):
+            yield part
+        return
+    children = cast(list[EmailMessage], part.get_payload())
+    if part.get_content_subtype() == "alternative":
+        # Versions come plainest first. An invitation's last one is a calendar entry.
+        children = [child for child in children if _has_words(child)][-1:] or children
+    for child in children:
+        yield from _leaves(child)
+
+
+def _has_words(part: EmailMessage) -> bool:
+    if part.is_multipart():
+        return True
+    return part.get_content_type() in _BODY_TYPES and any(_body(part))
+
+
+def _is_body(part: EmailMessage) -> bool:
+    return part.get_content_type() in _BODY_TYPES and not (
+        part.is_attachment() or part.get_filename()
+    )
+
+
+def _body(part: EmailMessage) -> Iterator[Block]:
+    content = decode(_content(part), declared=part.get_content_charset())
+    if part.get_content_subtype() == "html":
+        return html_blocks(content)
+    return text.paragraphs(content.splitlines(keepends=True))
+
+
+def _name(part: EmailMessage) -> str:
+    is_message = part.get_content_type() == "message/rfc822"
+    return part.get_filename() or ("message.eml" if is_message else "attachment")
+
+
+def _content(part: EmailMessage) -> bytes:
+    if part.is_multipart():
+        return b"".join(inner.as_bytes() for inner in cast(list[EmailMessage], part.get_payload()))
+    return cast(bytes, part.get_payload(decode=True) or b"")
