@@ -1,0 +1,76 @@
+"""First step: write the model as an ONNX graph, with torch's vectors to check it against."""
+
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+
+from retrieval.inference.conversion import modernbert
+from retrieval.inference.conversion.sample_texts import CALIBRATION_TEXTS, CHECK_TEXTS
+from retrieval.inference.conversion.workspace import FLOAT_GRAPH_FILE, Samples
+from retrieval.inference.encoders.base import normalise
+from retrieval.inference.encoders.converted import GRAPH_INPUT, TOKEN_TABLE_FILE
+from retrieval.inference.encoders.pytorch import TorchEncoder, load_transformer, pool
+from retrieval.inference.hub import load_tokenizer
+from retrieval.inference.model_config import Pooling, read_model_config
+
+ONNX_OPSET = 17
+
+
+class SingleTextModel(torch.nn.Module):
+    """Maps the token vectors of one unpadded text to its pooled vector."""
+
+    def __init__(self, model: transformers.PreTrainedModel, pooling: Pooling) -> None:
+        super().__init__()
+        self.model = model
+        self.pooling = pooling
+        self.is_modernbert = model.config.model_type == "modernbert"
+        if self.is_modernbert:
+            modernbert.streamline(model, pooling)
+
+    def forward(self, token_vectors: torch.Tensor) -> torch.Tensor:
+        masks = None
+        if self.is_modernbert:
+            masks = modernbert.attention_masks(self.model, token_vectors.shape[1])
+        output = self.model(inputs_embeds=token_vectors, attention_mask=masks)
+        return pool(output.last_hidden_state, self.pooling)
+
+
+def export(folder: Path, workspace: Path) -> None:
+    samples = _make_samples(folder)
+    samples.save(workspace)
+
+    model = load_transformer(folder)
+    with torch.no_grad(), warnings.catch_warnings():
+        # The tracer warns of every branch. The check against torch shows whether one mattered.
+        warnings.simplefilter("ignore")
+        table = model.get_input_embeddings()(torch.arange(model.config.vocab_size))
+        np.save(workspace / TOKEN_TABLE_FILE, table.half().numpy())
+        torch.onnx.export(
+            SingleTextModel(model, read_model_config(folder).pooling).eval(),
+            (table[max(samples.calibration_ids, key=len)][None],),
+            workspace / FLOAT_GRAPH_FILE,
+            input_names=[GRAPH_INPUT],
+            dynamic_axes={GRAPH_INPUT: {1: "tokens"}},
+            opset_version=ONNX_OPSET,
+            dynamo=False,
+        )
+
+
+def _make_samples(folder: Path) -> Samples:
+    tokenizer = load_tokenizer(str(folder))
+    tokenizer.enable_truncation(read_model_config(folder).max_tokens)
+    check_ids = [tokenizer.encode(text).ids for text in CHECK_TEXTS]
+    reference = TorchEncoder(folder, device="cpu")
+    return Samples(
+        calibration_ids=[tokenizer.encode(text).ids for text in CALIBRATION_TEXTS],
+        check_ids=check_ids,
+        reference_vectors=[normalise(reference.encode([ids]))[0].tolist() for ids in check_ids],
+    )
+
+
+if __name__ == "__main__":
+    export(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,0 +1,24 @@
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+TokenIds = Sequence[int]
+
+
+class Encoder(Protocol):
+    """Runs a model. Several threads may call it at once; each call uses one core."""
+
+    runtime: str
+    batch_size: int
+
+    def encode(self, batch: Sequence[TokenIds]) -> Floats:
+        """Return a pooled vector for each text, not yet normalised."""
+
+
+def normalise(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    unit_vectors: Floats = vectors / np.maximum(lengths, np.finfo(np.float32).tiny)
+    return unit_vectors

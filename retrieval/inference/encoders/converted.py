@@ -1,0 +1,54 @@
+"""The files of a converted model, and what the runtimes that read them share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+
+from retrieval.inference.encoders.base import Floats, TokenIds
+
+GRAPH_INPUT = "token_vectors"
+TOKEN_TABLE_FILE = "token_table.npy"
+VARIANT_FILE = "variant.txt"
+
+
+class Variant(StrEnum):
+    ONNXRUNTIME_INT8 = "onnxruntime-int8"
+    OPENVINO_INT8 = "openvino-int8"
+    OPENVINO_BF16 = "openvino-bf16"
+    OPENVINO_FP32 = "openvino-fp32"
+
+    def graph_path(self, folder: Path) -> Path:
+        suffix = "onnx" if self is Variant.ONNXRUNTIME_INT8 else "xml"
+        return folder / f"{self}.{suffix}"
+
+
+class TokenTable:
+    """The model's input embeddings, which are most of a multilingual model's weights.
+
+    They are mapped from disk, so that only the rows of tokens that occur take memory.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._rows = np.load(folder / TOKEN_TABLE_FILE, mmap_mode="r")
+
+    def look_up(self, token_ids: TokenIds) -> Floats:
+        return np.asarray(self._rows[list(token_ids)], dtype=np.float32)[np.newaxis]
+
+
+class ConvertedEncoder(ABC):
+    # One text fills a core. Alone, it needs no padding and no neighbour can sway its vector.
+    batch_size = 1
+
+    def __init__(self, folder: Path, variant: Variant) -> None:
+        self.runtime = str(variant)
+        self._table = TokenTable(folder)
+
+    def encode(self, batch: Sequence[TokenIds]) -> Floats:
+        return np.concatenate([self._run(self._table.look_up(token_ids)) for token_ids in batch])
+
+    @abstractmethod
+    def _run(self, token_vectors: Floats) -> Floats:
+        """Map one text's (1, tokens, width) input to its (1, dimension) vector."""

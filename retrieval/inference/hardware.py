@@ -1,0 +1,29 @@
+"""What the machine can do, found without the seconds that importing torch takes."""
+
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+_INT8_FLAGS = frozenset({"avx_vnni", "avx512_vnni", "amx_int8"})
+_BF16_FLAGS = frozenset({"avx512_bf16", "amx_bf16"})
+
+
+def processor_abilities() -> frozenset[str]:
+    """Return which of "int8" and "bf16" the processor has dot-product instructions for."""
+    try:
+        flags = Path("/proc/cpuinfo").read_text().split()
+    except OSError:
+        return frozenset()
+    return frozenset(
+        ability
+        for ability, needed in (("int8", _INT8_FLAGS), ("bf16", _BF16_FLAGS))
+        if not needed.isdisjoint(flags)
+    )
+
+
+def has_usable_gpu() -> bool:
+    if version("torch").endswith("+cpu") or not shutil.which("nvidia-smi"):
+        return False
+    import torch
+
+    return torch.cuda.is_available()

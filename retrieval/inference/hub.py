@@ -1,0 +1,92 @@
+"""Find a model's files in a local folder, in the Hugging Face cache or, failing both, online."""
+
+import contextlib
+import ctypes
+import sys
+from pathlib import Path
+
+import huggingface_hub.constants
+from tokenizers import Tokenizer
+
+from retrieval.inference.errors import ModelError
+
+# The library reads its opt-out on import, which may have come before this package's.
+huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+
+TOKENIZER_FILE = "tokenizer.json"
+# Repositories often hold the same weights in several more formats.
+MODEL_FILES = (
+    TOKENIZER_FILE,
+    "config.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "*_Pooling/config.json",
+    "model*.safetensors",
+    "model.safetensors.index.json",
+)
+
+
+def fetch_model(model: str) -> Path:
+    """Return the folder that holds the model's configuration, tokenizer and weights."""
+    return _fetch(
+        model, wanted=MODEL_FILES, required=(TOKENIZER_FILE, "config.json", "model*.safetensors")
+    )
+
+
+def load_tokenizer(model: str) -> Tokenizer:
+    """Return the model's tokenizer, set neither to truncate nor to pad."""
+    path = _fetch(model, wanted=(TOKENIZER_FILE,), required=(TOKENIZER_FILE,)) / TOKENIZER_FILE
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # the library raises nothing narrower
+        raise ModelError(f"Cannot read {path} ({error}). Download the model again.") from error
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    _release_freed_memory()
+    return tokenizer
+
+
+def _fetch(model: str, *, wanted: tuple[str, ...], required: tuple[str, ...]) -> Path:
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        cached = _find_in_cache(model, wanted)
+        if cached and not _missing(cached, required):
+            return cached
+        folder = _download(model, wanted)
+    if missing := _missing(folder, required):
+        raise ModelError(
+            f"The model {model} lacks {', '.join(missing)}. "
+            "Choose a sentence-transformers model that has these files."
+        )
+    return folder.resolve()
+
+
+def _missing(folder: Path, patterns: tuple[str, ...]) -> list[str]:
+    return [pattern for pattern in patterns if not any(folder.glob(pattern))]
+
+
+def _find_in_cache(model: str, patterns: tuple[str, ...]) -> Path | None:
+    try:
+        folder = huggingface_hub.snapshot_download(
+            model, allow_patterns=list(patterns), local_files_only=True
+        )
+    except (OSError, ValueError):
+        return None
+    return Path(folder).resolve()
+
+
+def _download(model: str, patterns: tuple[str, ...]) -> Path:
+    try:
+        return Path(huggingface_hub.snapshot_download(model, allow_patterns=list(patterns)))
+    except Exception as error:  # the hub, its HTTP client and its storage share no base class
+        raise ModelError(
+            f"Cannot download the model {model}. Check its name and the network, set HF_ENDPOINT "
+            f"to a mirror, or name a local folder instead. The cause: {error}"
+        ) from error
+
+
+def _release_freed_memory() -> None:
+    """Hand back what parsing a large vocabulary used: glibc would keep some 150 MB of it."""
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError):  # musl has no such call
+            ctypes.CDLL(None).malloc_trim(0)

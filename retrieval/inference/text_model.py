@@ -1,0 +1,79 @@
+"""A loaded text model: texts in, unit vectors out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from retrieval.inference.encoders.base import Encoder, Floats, normalise
+from retrieval.inference.encoders.loading import load_converted_encoder
+from retrieval.inference.errors import ModelError
+from retrieval.inference.hub import fetch_model, load_tokenizer
+from retrieval.inference.lanes import Lane, Priority
+from retrieval.inference.model_config import read_model_config
+from retrieval.inference.prepare import ConvertedModel, OriginalModel, Runtime, get_prepared_model
+
+# Far above any prose's average. It spares the tokenizer megabytes that would be cut off anyway.
+MAX_CHARACTERS_PER_TOKEN = 32
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    vectors: Floats
+    token_count: int
+
+
+class TextModel:
+    def __init__(
+        self, name: str, *, runtime: Runtime, device: str, lanes: Mapping[Priority, Lane]
+    ) -> None:
+        prepared = get_prepared_model(name, runtime=runtime, device=device)
+        self.name = name
+        self.max_tokens = read_model_config(fetch_model(name)).max_tokens
+        self._lanes = lanes
+        self._tokenizer = load_tokenizer(name)
+        self._tokenizer.enable_truncation(self.max_tokens)
+        try:
+            self._encoders = _load_encoders(prepared, lanes)
+            for encoder in self._encoders.values():  # a runtime's first call is its slowest
+                self.dimension: int = self._embed_batch(encoder, ["Warm up."]).vectors.shape[1]
+        except Exception as error:  # each runtime has exceptions of its own
+            raise ModelError(
+                f"Cannot load {name}. Check the device, or delete {prepared.folder} "
+                f"to have it made again. The cause: {error}"
+            ) from error
+        self.runtime = self._encoders[Priority.INGEST].runtime
+
+    async def embed(self, texts: Sequence[str], priority: Priority) -> Embeddings:
+        encoder = self._encoders[priority]
+        # Longest first: the threads finish together, and a GPU's batches need little padding.
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]), reverse=True)
+        batches = [
+            [texts[index] for index in order[start : start + encoder.batch_size]]
+            for start in range(0, len(order), encoder.batch_size)
+        ]
+        parts = await self._lanes[priority].map(partial(self._embed_batch, encoder), batches)
+        vectors = np.concatenate([part.vectors for part in parts])
+        return Embeddings(vectors[np.argsort(order)], sum(part.token_count for part in parts))
+
+    def _embed_batch(self, encoder: Encoder, texts: Sequence[str]) -> Embeddings:
+        max_characters = self.max_tokens * MAX_CHARACTERS_PER_TOKEN
+        batch = [self._tokenizer.encode(text[:max_characters]).ids for text in texts]
+        return Embeddings(normalise(encoder.encode(batch)), sum(map(len, batch)))
+
+
+def _load_encoders(
+    prepared: OriginalModel | ConvertedModel, lanes: Mapping[Priority, Lane]
+) -> dict[Priority, Encoder]:
+    if isinstance(prepared, ConvertedModel):
+        # One each, or a query would wait inside the runtime for a stream that ingestion holds.
+        return {
+            priority: load_converted_encoder(
+                prepared.folder, prepared.variant, threads=lane.threads
+            )
+            for priority, lane in lanes.items()
+        }
+    from retrieval.inference.encoders.pytorch import TorchEncoder
+
+    return dict.fromkeys(lanes, TorchEncoder(prepared.folder, device=prepared.device))
