@@ -32,6 +32,16 @@ class Format(StrEnum):
     IMAGE = "image"
 
 
+ZIPPED_FORMATS = {
+    Format.DOCX,
+    Format.XLSX,
+    Format.PPTX,
+    Format.ODT,
+    Format.ODS,
+    Format.ODP,
+    Format.EPUB,
+}
+
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _IMAGE_SIGNATURE = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 
-from ingest.parsing.detection import Format, detect_format
+from ingest.parsing.detection import ZIPPED_FORMATS, Format, detect_format
 from ingest.parsing.errors import over_limit
 from ingest.parsing.model import Block
 from ingest.parsing.outline import with_heading_paths
@@ -36,7 +36,6 @@ _READER_MODULES = {
     Format.MSG: "msg",
     Format.IMAGE: "image",
 }
-_ZIPPED = {Format.DOCX, Format.XLSX, Format.PPTX, Format.ODT, Format.ODS, Format.ODP, Format.EPUB}
 _DEFAULT_LIMITS = Limits()
 
 
@@ -58,7 +57,7 @@ def parse(
 
 def read_blocks(source: Source) -> Iterator[Block]:
     format_ = detect_format(source.path, source.name)
-    if format_ in _ZIPPED:
+    if format_ in ZIPPED_FORMATS:
         _check_expansion(source)
     read: Reader = import_module(f"ingest.parsing.readers.{_READER_MODULES[format_]}").read
     yield from read(source)

@@ -1,8 +1,33 @@
 """Fits nested content into the flat document model."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ingest.parsing.model import Block, BlockKind
+
+MAX_COLUMN_SPAN = 100
+
+
+class MergedCell(NamedTuple):
+    text: str
+    row_span: int
+    column_span: int
+
+
+def unmerged(rows: Iterable[Iterable[MergedCell]]) -> Iterator[list[str]]:
+    """Repeat a cell in each row that it covers, but only in the first of its columns."""
+    covered: dict[int, tuple[str, int]] = {}  # column: its text, and the row before which it ends
+    for index, cells in enumerate(rows):
+        row = {column: text for column, (text, end) in covered.items() if index < end}
+        column = 0
+        for text, row_span, column_span in cells:
+            while column in row:
+                column += 1
+            for offset in range(min(column_span, MAX_COLUMN_SPAN)):
+                row[column] = "" if offset else text
+                covered[column] = row[column], index + row_span
+                column += 1
+        yield [row.get(column, "") for column in range(max(row, default=-1) + 1)]
 
 
 def plain_text(blocks: Iterable[Block]) -> str:

@@ -9,11 +9,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from ingest.parsing.encoding import read_text
 from ingest.parsing.errors import UnreadableFile
 from ingest.parsing.model import Block, BlockKind
-from ingest.parsing.readers.flattening import as_list_item, plain_text
+from ingest.parsing.readers.flattening import MergedCell, as_list_item, plain_text, unmerged
 from ingest.parsing.source import Source
 from ingest.parsing.tables import table_blocks
-
-MAX_COLUMN_SPAN = 100
 
 _UNSEEN = (
     "script, style, template, svg, iframe, select, nav, rp, annotation, [role=navigation], "
@@ -102,7 +100,7 @@ def _structure(node: LexborNode) -> Iterator[Block]:
     elif node.tag == "table":
         for caption in _children(node, "caption"):
             yield from _contents(caption)
-        yield from table_blocks(_grid(node))
+        yield from table_blocks(unmerged(map(_cell, row) for row in _rows(node)))
     else:
         yield from _list(node)
 
@@ -141,22 +139,10 @@ def _is_layout(table: LexborNode) -> bool:
     return not has_header and len(table.css("table, h1, h2, h3")) > 1
 
 
-def _grid(table: LexborNode) -> Iterator[list[str]]:
-    merged: dict[int, tuple[str, int]] = {}  # column: its text, and the last row that it covers
-    for index, cells in enumerate(_rows(table)):
-        row = {column: text for column, (text, last) in merged.items() if last >= index}
-        column = 0
-        for cell in cells:
-            while column in row:
-                column += 1
-            text = plain_text(_contents(cell))
-            last = index + _number(cell, "rowspan") - 1
-            for _ in range(min(_number(cell, "colspan"), MAX_COLUMN_SPAN)):
-                row[column] = text
-                merged[column] = text, last
-                column += 1
-                text = ""
-        yield [row.get(column, "") for column in range(max(row, default=-1) + 1)]
+def _cell(node: LexborNode) -> MergedCell:
+    return MergedCell(
+        plain_text(_contents(node)), _number(node, "rowspan"), _number(node, "colspan")
+    )
 
 
 def _number(node: LexborNode, attribute: str) -> int:

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import anydoc
 
+from ingest.parsing.detection import ZIPPED_FORMATS, detect_format
 from ingest.parsing.errors import corrupt, encrypted, over_limit
 from ingest.parsing.model import Block, BlockKind
 from ingest.parsing.readers.flattening import as_list_item, plain_text
+from ingest.parsing.readers.repacking import repacked
 from ingest.parsing.source import Source
 from ingest.parsing.tables import sheet_blocks, table_blocks
 
@@ -19,15 +21,20 @@ _ROMAN_DIGITS = (
 
 
 def read(source: Source) -> Iterator[Block]:
-    return document_blocks(source.path.read_bytes())
+    return document_blocks(_load(source))
 
 
 def document_blocks(data: bytes) -> Iterator[Block]:
     return _blocks(data, table_blocks)
 
 
-def workbook_blocks(data: bytes) -> Iterator[Block]:
-    return _blocks(data, sheet_blocks)
+def workbook_blocks(source: Source) -> Iterator[Block]:
+    return _blocks(_load(source), sheet_blocks)
+
+
+def _load(source: Source) -> bytes:
+    is_zipped = detect_format(source.path, source.name) in ZIPPED_FORMATS
+    return repacked(source.path) if is_zipped else source.path.read_bytes()
 
 
 def _blocks(data: bytes, read_grid: GridReader) -> Iterator[Block]:

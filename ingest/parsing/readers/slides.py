@@ -1,28 +1,70 @@
 """PowerPoint, with each slide as a page. anydoc would not tell where one ends."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import office_oxide
 
 from ingest.parsing.detection import Format, detect_format
 from ingest.parsing.errors import corrupt, encrypted
-from ingest.parsing.model import Block
-from ingest.parsing.readers.html import html_blocks
+from ingest.parsing.model import Block, BlockKind
+from ingest.parsing.readers.flattening import MergedCell, as_list_item, plain_text, unmerged
+from ingest.parsing.readers.repacking import repacked
 from ingest.parsing.source import Source
+from ingest.parsing.tables import table_blocks
 
-_SLIDE_BREAK = "<hr />"
+Element = dict[str, Any]
 
 
 def read(source: Source) -> Iterator[Block]:
-    is_legacy = detect_format(source.path, source.name) is Format.PPT
-    data = source.path.read_bytes()
+    for number, slide in enumerate(_slides(source), 1):
+        elements = (slide.get("elements") or []) + (slide.get("speaker_notes") or [])
+        for block in _blocks(elements):
+            yield replace(block, page=number)
+
+
+def _slides(source: Source) -> list[Element]:
     try:
-        with office_oxide.Document.from_bytes(data, "ppt" if is_legacy else "pptx") as deck:
-            markup = deck.to_html()
+        if detect_format(source.path, source.name) is Format.PPT:
+            deck = office_oxide.Document.from_bytes(source.path.read_bytes(), "ppt")
+        else:
+            deck = office_oxide.Document.from_bytes(repacked(source.path), "pptx")
+        return list(deck.to_ir()["sections"])
     except office_oxide.OfficeOxideError as error:
         refusal = encrypted if "encrypt" in str(error).lower() else corrupt
         raise refusal("presentation") from error
-    for number, slide in enumerate(markup.split(_SLIDE_BREAK), 1):
-        for block in html_blocks(slide):
-            yield replace(block, page=number)
+
+
+def _blocks(elements: Iterable[Element]) -> Iterator[Block]:
+    for element in elements:
+        match element["type"]:
+            case "heading":
+                yield Block(BlockKind.HEADING, _text(element), level=element["level"])
+            case "paragraph":
+                if text := _text(element):
+                    yield Block(BlockKind.PARAGRAPH, text)
+            case "list":
+                yield from _list(element)
+            case "table":
+                yield from table_blocks(unmerged(map(_cells, element["rows"])))
+            case "text_box":
+                yield from _blocks(element["content"])
+
+
+def _text(element: Element) -> str:
+    runs = element.get("content") or ()
+    return "".join("\n" if run["type"] == "line_break" else run.get("text", "") for run in runs)
+
+
+def _list(element: Element) -> Iterator[Block]:
+    for number, item in enumerate(element["items"], element.get("start_number") or 1):
+        marker = f"{number}." if element.get("ordered") else "-"
+        yield from as_list_item(marker, _blocks(item["content"]))
+        if item.get("nested"):
+            yield from _list(item["nested"])
+
+
+def _cells(row: Element) -> Iterator[MergedCell]:
+    for cell in row["cells"]:
+        yield MergedCell(plain_text(_blocks(cell["content"])), cell["row_span"], cell["col_span"])

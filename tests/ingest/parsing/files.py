@@ -1,0 +1,41 @@
+"""Makes the odder files that these tests need."""
+
+import zipfile
+from io import BytesIO
+
+from PIL import Image, ImageDraw
+
+ODF_NAMESPACES = " ".join(
+    f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+    for name in ("office", "text", "table")
+)
+
+
+def make_zip(parts):
+    file = BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def make_odf(kind, body):
+    return make_zip(
+        {
+            "mimetype": f"application/vnd.oasis.opendocument.{kind}",
+            "content.xml": f"<office:document-content {ODF_NAMESPACES}><office:body>"
+            f"<office:{kind}>{body}</office:{kind}></office:body></office:document-content>",
+        }
+    )
+
+
+def picture(size=(200, 100)):
+    image = Image.new("RGB", size, "white")
+    ImageDraw.Draw(image).text((10, 10), "some ink", "black")
+    return image
+
+
+def encoded(image, format_="PNG", **options):
+    file = BytesIO()
+    image.save(file, format_, **options)
+    return file.getvalue()

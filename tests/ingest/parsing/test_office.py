@@ -1,0 +1,122 @@
+from io import BytesIO
+
+import docx
+import pptx
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+
+from tests.ingest.parsing.files import encoded, make_odf, make_zip, picture
+from tests.samples import make_docx, saved
+
+TITLE_AND_CONTENT, BLANK = 1, 6
+
+
+def docx_with(runs):
+    document = docx.Document()
+    document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w')}>{runs}</w:p>"))
+    return saved(document)
+
+
+def fill(table, *rows):
+    for row, texts in enumerate(rows):
+        for column, text in enumerate(texts):
+            table.cell(row, column).text = text
+
+
+def test_it_follows_word_headings(blocks_of):
+    blocks = blocks_of("a.docx", make_docx(["# Fares", "## Children", "Half price."]))
+
+    assert (blocks[-1].headings, blocks[-1].text) == (("Fares", "Children"), "Half price.")
+
+
+def test_it_reads_tracked_changes_as_accepted(text_of):
+    runs = (
+        '<w:del w:id="1" w:author="A"><w:r><w:delText>ninety days</w:delText></w:r></w:del>'
+        '<w:ins w:id="2" w:author="A"><w:r><w:t>three weeks</w:t></w:r></w:ins>'
+    )
+
+    assert text_of("a.docx", docx_with(runs)) == "three weeks"
+
+
+def test_it_keeps_a_non_breaking_hyphen(text_of):
+    runs = "<w:r><w:t>2</w:t><w:noBreakHyphen/><w:t>4</w:t></w:r>"
+
+    assert text_of("a.docx", docx_with(runs)) == "2-4"
+
+
+def test_it_reads_merged_and_nested_word_tables_past_a_picture(text_of):
+    document = docx.Document()
+    document.add_picture(BytesIO(encoded(picture())))
+    table = document.add_table(3, 2)
+    table.cell(1, 0).merge(table.cell(2, 0))
+    fill(table, ["Pier", "Warden"], ["North", "Ann"])
+    fill(table.cell(2, 1).add_table(1, 2), ["Bo", "Cy"])
+
+    text = text_of("a.docx", saved(document))
+
+    assert text == "|Pier|Warden|\n|-|-|\n|North|Ann|\n|North|Bo, Cy|"
+
+
+def test_it_numbers_a_list(text_of):
+    document = docx.Document()
+    for step in ("Queue", "Pay"):
+        document.add_paragraph(step, style="List Number")
+
+    assert text_of("a.docx", saved(document)) == "1. Queue\n2. Pay"
+
+
+def test_it_puts_a_footnote_after_its_paragraph_and_leaves_comments_out(text_of):
+    body = (
+        "<text:p>Dogs <office:annotation><text:p>Sure?</text:p></office:annotation>ride free."
+        '<text:note text:id="n1" text:note-class="footnote"><text:note-body>'
+        "<text:p>On a lead.</text:p></text:note-body></text:note></text:p>"
+        "<text:p>Cats pay.</text:p>"
+    )
+
+    assert text_of("a.odt", make_odf("text", body)) == "Dogs ride free.\n\nOn a lead.\n\nCats pay."
+
+
+def test_it_reads_rtf(text_of):
+    assert text_of("a.rtf", r"{\rtf1\ansi The caf\'e9 is {\b open}.\par}") == "The café is open."
+
+
+def test_it_reads_an_epub(text_of):
+    book = {
+        "mimetype": "application/epub+zip",
+        "META-INF/container.xml": '<container><rootfiles><rootfile full-path="a.opf"/>'
+        "</rootfiles></container>",
+        "a.opf": '<package><manifest><item id="a" href="a.xhtml" media-type="application/xhtml+xml"'
+        '/></manifest><spine><itemref idref="a"/></spine></package>',
+        "a.xhtml": "<html><body><h1>Tides</h1><p>They turn.</p></body></html>",
+    }
+
+    assert text_of("a.epub", make_zip(book)) == "Tides\n\nThey turn."
+
+
+def test_it_numbers_slides_past_a_blank_one_and_reads_their_notes(passages_of):
+    deck = pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[BLANK])
+    slide = deck.slides.add_slide(deck.slide_layouts[TITLE_AND_CONTENT])
+    slide.shapes.title.text = "Season"
+    slide.placeholders[1].text = "More\vboats\nLess rain"
+    slide.placeholders[1].text_frame.paragraphs[1].level = 1
+    slide.notes_slide.notes_text_frame.text = "Thank the crew."
+
+    [passage] = passages_of("a.pptx", saved(deck))
+
+    assert passage.pages == (2,)
+    assert passage.content == "Season\n\n- More\nboats\n- Less rain\n\nThank the crew."
+
+
+def test_it_reads_groups_and_merged_tables_on_a_slide(text_of):
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[BLANK]).shapes
+    shapes.add_picture(BytesIO(encoded(picture())), 0, 0)
+    shapes.add_group_shape().shapes.add_textbox(0, 0, 99, 99).text = "Crews"
+    table = shapes.add_table(3, 2, 0, 999, 999, 999).table
+    table.cell(1, 0).merge(table.cell(2, 0))
+    fill(table, ["Shift", "Skipper"], ["Day", "Ann"], ["", "Bo"])
+
+    text = text_of("a.pptx", saved(deck))
+
+    assert text == "Crews\n\n|Shift|Skipper|\n|-|-|\n|Day|Ann|\n|Day|Bo|"

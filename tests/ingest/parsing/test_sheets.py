@@ -1,0 +1,146 @@
+import datetime as dt
+
+import openpyxl
+import pytest
+import xlwt
+
+from ingest.parsing.readers import workbook
+from tests.ingest.parsing.files import make_odf
+from tests.samples import saved
+
+
+@pytest.fixture(params=["in memory", "streamed"])
+def book(request, monkeypatch):
+    """An empty workbook, to be read in each of the two ways."""
+    if request.param == "streamed":
+        monkeypatch.setattr(workbook, "MAX_IN_MEMORY_XML_BYTES", 0)
+    return openpyxl.Workbook()
+
+
+def filled(sheet, *rows):
+    for row in rows:
+        sheet.append(row)
+    return sheet
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (742, "00000", "00742"),
+        (0.125, "0.0%", "12.5%"),
+        (0.1 + 0.2, "General", "0.3"),
+        (1234567.5, '"$"#,##0.00', "$1,234,567.50"),
+        (-1234.5, "#,##0_);[Red](#,##0)", "(1,235)"),
+        (-2.5, "0.00 [$€-407]", "-2.50 €"),
+        (21340001, "00000-0000", "02134-0001"),
+        (12, "General", "12"),
+        (True, "General", "TRUE"),
+        (dt.date(2024, 3, 17), "mm-dd-yy", "2024-03-17"),
+        (dt.datetime.fromisoformat("2024-03-17 12:30"), "m/d/yy h:mm", "2024-03-17 12:30:00"),
+    ],
+)
+def test_it_reads_a_cell_as_the_sheet_shows_it(blocks_of, book, value, number_format, shown):
+    filled(book.active, ["Item", "Value"], ["x", value])["B2"].number_format = number_format
+
+    assert blocks_of("a.xlsx", saved(book))[-1].rows == (("x", shown),)
+
+
+def test_it_finds_the_header_under_a_title(passages_of, book):
+    rows = [[f"Boat {number}", "Ann", number] for number in range(300)]
+    filled(book.active, ["Register"], ["Printed", "today"], [], ["Boat", "Holder", "Berth"], *rows)
+
+    passages = passages_of("a.xlsx", saved(book))
+
+    assert "Register\n\nPrinted today" in passages[0].content
+    assert all("|Boat|Holder|Berth|" in passage.content for passage in passages)
+    assert passages[-1].content.endswith("|Boat 299|Ann|299|")
+
+
+def test_it_repeats_a_merged_label_down_but_not_across(text_of, book):
+    sheet = filled(book.active, ["Basin", "Boat"], ["East", "Ada"], [None, "Bea"], ["Note"])
+    sheet.merge_cells("A2:A3")
+    sheet.merge_cells("A4:B4")
+
+    assert text_of("a.xlsx", saved(book)).endswith("|East|Ada|\n|East|Bea|\n|Note||")
+
+
+def test_it_joins_a_header_of_two_rows(blocks_of, book):
+    sheet = filled(book.active, ["Pier", "Fee", None], [None, "Day", "Night"], ["A", 3, 5])
+    sheet.merge_cells("B1:C1")
+
+    assert blocks_of("a.xlsx", saved(book))[-1].header == ("Pier", "Fee Day", "Fee Night")
+
+
+def test_it_gives_each_table_on_a_sheet_its_own_header(blocks_of, book):
+    fees = [["Pier", "Fee"], ["A", 3], [], ["B", 4]]
+    filled(book.active, *fees, [], ["Staff"], ["Name", "Role"], ["Ann", "Pilot"])
+
+    tables = [block for block in blocks_of("a.xlsx", saved(book)) if block.rows]
+
+    assert [(table.header, len(table.rows)) for table in tables] == [
+        (("Pier", "Fee"), 2),
+        (("Name", "Role"), 1),
+    ]
+
+
+def test_it_reads_every_sheet_and_the_rows_that_a_filter_hides(blocks_of, book):
+    filled(book.active, ["Pier", "Fee"], ["A", 3]).row_dimensions[2].hidden = True
+    filled(book.create_sheet("Staff"), ["Name", "Role"], ["Ann", "Pilot"])
+
+    tables = [block for block in blocks_of("a.xlsx", saved(book)) if block.rows]
+
+    assert [(table.headings, table.rows) for table in tables] == [
+        (("Sheet",), (("A", "3"),)),
+        (("Staff",), (("Ann", "Pilot"),)),
+    ]
+
+
+def test_it_reads_an_old_workbook(text_of):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Cranes")
+    sheet.write(0, 0, "Serviced")
+    sheet.write(0, 1, dt.date(2019, 6, 21), xlwt.easyxf(num_format_str="YYYY-MM-DD"))
+
+    assert "|Serviced|2019-06-21|" in text_of("a.xls", saved(book))
+
+
+def test_it_reads_an_opendocument_sheet(text_of):
+    cell = "<table:table-cell><text:p>{}</text:p></table:table-cell>"
+    row = f"<table:table-row>{cell * 2}</table:table-row>"
+    body = f"<table:table>{row * 2}</table:table>".format("Pier", "Fee", "A", "3")
+
+    assert "|Pier|Fee|\n|-|-|\n|A|3|" in text_of("a.ods", make_odf("spreadsheet", body))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'Site,Fee\r\n00417,"1,50"\r\n09052,"2,75"\r\n',
+        "Site;Fee\n00417;1,50\n09052;2,75",
+        "Site\tFee\r00417\t1,50\r09052\t2,75\r",
+        "sep=|\nSite|Fee\n00417|1,50\n09052|2,75",
+        "Fees, by site\n\nSite;Fee\n00417;1,50\n\n09052;2,75\n;\n",
+    ],
+)
+def test_it_reads_csv_in_any_dialect_and_keeps_values_as_typed(blocks_of, content):
+    table = blocks_of("a.csv", content)[-1]
+
+    assert (table.header, table.rows) == (("Site", "Fee"), (("00417", "1,50"), ("09052", "2,75")))
+
+
+def test_it_keeps_a_quoted_line_break_in_its_cell(text_of):
+    text = text_of("a.csv", 'Id,Note\n1,"Says ""no wake"",\nin red"\n')
+
+    assert text.endswith('|1|Says "no wake", in red|')
+
+
+def test_it_does_not_take_a_row_of_figures_for_a_header(text_of):
+    assert text_of("a.csv", "A,1,2\nB,3,4\n") == "|A|1|2|\n|B|3|4|"
+
+
+def test_it_reads_a_long_table_in_blocks_under_one_header(blocks_of):
+    blocks = blocks_of("a.csv", "Id,Boat\n" + "".join(f"{n},Ada\n" for n in range(5000)))
+
+    assert len(blocks) > 1
+    assert {block.header for block in blocks} == {("Id", "Boat")}
+    assert [int(row[0]) for block in blocks for row in block.rows] == list(range(5000))

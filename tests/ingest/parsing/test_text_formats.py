@@ -1,0 +1,102 @@
+import pytest
+
+from ingest.parsing import BlockKind, Limits
+
+CHINESE = "渡船每天早上六点半开航，最后一班在晚上九点离开北岸。自行车可以免费上船。"
+FRENCH = "Le café du quai numéro 4 demande 3 € pour une crêpe, même l’été."
+RUSSIAN = "Паром отходит от причала каждые сорок минут."
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [(CHINESE, "gbk"), (FRENCH, "cp1252"), (FRENCH, "utf-16"), (FRENCH, "utf-8-sig")],
+)
+def test_it_reads_text_in_any_common_encoding(text_of, text, encoding):
+    assert text_of("a.txt", text.encode(encoding)) == text
+
+
+def test_it_finds_the_encoding_after_a_long_ascii_start(blocks_of):
+    content = "Plain words.\n\n" * 20_000 + FRENCH
+
+    assert blocks_of("a.txt", content.encode("cp1252"))[-1].text == FRENCH
+
+
+def test_it_breaks_an_endless_line_between_words(blocks_of):
+    words = [f"word{number}" for number in range(60_000)]
+
+    blocks = blocks_of("a.txt", " ".join(words))
+
+    assert len(blocks) > 1
+    assert [word for block in blocks for word in block.text.split()] == words
+
+
+def test_it_follows_markdown_headings_but_not_comments_in_code(blocks_of):
+    blocks = blocks_of("a.md", "# Gates\n## North\n```sh\n# wait\n```\n## South\nShut.")
+
+    assert (blocks[2].kind, blocks[2].text.strip()) == (BlockKind.CODE, "# wait")
+    assert [blocks[2].headings, blocks[4].headings] == [("Gates", "North"), ("Gates", "South")]
+
+
+def test_it_drops_markdown_syntax_but_no_words(text_of):
+    markdown = (
+        "---\nowner: Ann\n---\n"
+        "**Run** [it](https://example.com) on <host> as List<String>.[^1]\n\n[^1]: Carefully"
+    )
+
+    assert text_of("a.md", markdown) == (
+        "owner: Ann\n\nRun it on <host> as List<String>.[^1]\n\n[^1]: Carefully"
+    )
+
+
+def test_it_reads_only_what_a_page_shows(text_of):
+    page = (
+        "<html><head><style>p{}</style><title>Times</title></head><body><nav>Home</nav>"
+        "<script>let secret</script><!-- remark --><h1>Times</h1>"
+        "<div style='display: none'>Gone<p hidden>too</p></div>"
+        "<div>The <b>caf&eacute;</b>\n opens<br>at nine.<ol start=3><li>Queue</li></ol></div>"
+    )
+
+    assert text_of("a.html", page) == "Times\n\nThe café opens\nat nine.\n\n3. Queue"
+
+
+def test_it_applies_the_charset_that_a_page_declares(text_of):
+    page = f'<html><meta charset="windows-1251"><p>{RUSSIAN}</p>'
+
+    assert text_of("a.html", page.encode("cp1251")) == RUSSIAN
+
+
+def test_it_reads_a_page_of_unclosed_tags(text_of):
+    assert text_of("a.html", "<div><font>" * 3000 + "Deep") == "Deep"
+
+
+def test_it_repeats_an_html_cell_down_its_rows_but_not_across(text_of):
+    page = (
+        "<table><tr><th>Basin<th>Boat<tr><td rowspan=2>East<td>Ada<tr><td>Bea"
+        "<tr><td colspan=2>Note</table>"
+    )
+
+    assert text_of("a.html", page) == "|Basin|Boat|\n|-|-|\n|East|Ada|\n|East|Bea|\n|Note||"
+
+
+def test_it_reads_a_layout_table_as_text(text_of):
+    page = "<table><tr><td>Menu<td><h1>News</h1><p>All is well.</table>"
+
+    assert text_of("a.html", page) == "Menu\n\nNews\n\nAll is well."
+
+
+def test_it_writes_json_as_records(text_of):
+    document = '{"boats": [{"name": "Zo\\u00eb", "fee": 1.50, "tags": ["a", "b"]}, {"new": true}]}'
+
+    assert text_of("a.json", document) == (
+        "boats.name: Zoë\nboats.fee: 1.50\nboats.tags: a, b\n\nboats.new: true"
+    )
+
+
+def test_it_reads_json_lines_of_any_total_size(text_of):
+    lines = '{"boat": "Ada"}\n{"boat": "Bea"}\n'
+
+    assert text_of("a.json", lines, limits=Limits(max_markup_bytes=20)) == "boat: Ada\n\nboat: Bea"
+
+
+def test_it_reads_sloppy_json_as_text(text_of):
+    assert text_of("a.json", '{"boat": "Ada",} // new') == '{"boat": "Ada",} // new'
