@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ingest.parsing.errors import corrupt, encrypted
 
+# A wrong offset in the directory shows as an OSError from seek().
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 _ENCRYPTED_FLAG = 0x1
 # Pictures, films, fonts and caches are most of a large file, and none of its text.
 _BULK = re.compile(
@@ -41,6 +43,6 @@ def repacked(path: Path) -> bytes:
                     if name.startswith(prefix):
                         data = re.sub(pattern, replacement, data)
                 target.writestr(name, data)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+    except _DAMAGE as error:
         raise corrupt("file") from error
     return copy.getvalue()

@@ -48,6 +48,12 @@ def test_it_names_the_cause_of_a_refusal(refusal_of, content, code):
     assert refusal_of("file.docx", content).code == code
 
 
+def test_it_refuses_a_container_with_bytes_missing_from_the_middle(refusal_of):
+    docx = make_docx(["Hello"])
+
+    assert refusal_of("a.docx", docx[:1000] + docx[3000:]).code == "corrupt_file"
+
+
 def test_it_refuses_a_container_that_unpacks_past_the_limit(refusal_of):
     limits = Limits(max_expanded_bytes=1000)
 
