@@ -14,16 +14,15 @@ from retrieval.inference.errors import ModelError
 huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
 
 TOKENIZER_FILE = "tokenizer.json"
-# Repositories often hold the same weights in several more formats.
-MODEL_FILES = (
+_USUAL_FILES = (
     TOKENIZER_FILE,
     "config.json",
     "modules.json",
     "sentence_bert_config.json",
     "*_Pooling/config.json",
-    "model*.safetensors",
-    "model.safetensors.index.json",
 )
+# Repositories often hold the same weights in several more formats.
+MODEL_FILES = (*_USUAL_FILES, "model*.safetensors", "model.safetensors.index.json")
 
 
 def fetch_model(model: str) -> Path:
@@ -66,6 +65,12 @@ def _missing(folder: Path, patterns: tuple[str, ...]) -> list[str]:
 
 
 def _find_in_cache(model: str, patterns: tuple[str, ...]) -> Path | None:
+    # Asking the library imports its HTTP stack, half a second that a plainly whole copy can spare.
+    repository = Path(huggingface_hub.constants.HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
+    with contextlib.suppress(OSError):
+        snapshot = repository / "snapshots" / (repository / "refs" / "main").read_text()
+        if (snapshot / "model.safetensors").exists() and not _missing(snapshot, _USUAL_FILES):
+            return snapshot.resolve()
     try:
         folder = huggingface_hub.snapshot_download(
             model, allow_patterns=list(patterns), local_files_only=True

@@ -5,6 +5,9 @@ import onnxruntime
 from retrieval.inference.encoders.base import Floats
 from retrieval.inference.encoders.converted import GRAPH_INPUT, ConvertedEncoder, Variant
 
+# The runtime keeps its working memory for reuse, which after a longer text is too much to keep.
+LONG_TEXT_TOKENS = 512
+
 
 class OnnxRuntimeEncoder(ConvertedEncoder):
     def __init__(self, folder: Path, variant: Variant) -> None:
@@ -17,5 +20,8 @@ class OnnxRuntimeEncoder(ConvertedEncoder):
         )
 
     def _run(self, token_vectors: Floats) -> Floats:
-        vector: Floats = self._session.run(None, {GRAPH_INPUT: token_vectors})[0]
+        options = onnxruntime.RunOptions()
+        if token_vectors.shape[1] > LONG_TEXT_TOKENS:
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        vector: Floats = self._session.run(None, {GRAPH_INPUT: token_vectors}, options)[0]
         return vector

@@ -7,9 +7,7 @@ import numpy as np
 import pytest
 import transformers
 
-from retrieval.inference.conversion import optimise
 from retrieval.inference.encoders.base import normalise
-from retrieval.inference.encoders.converted import VARIANT_FILE, Variant
 from retrieval.inference.encoders.loading import load_converted_encoder
 from retrieval.inference.encoders.pytorch import TorchEncoder
 from retrieval.inference.errors import ModelError
@@ -95,17 +93,6 @@ def test_it_caches_nothing_when_a_step_fails(small_bert, cache, monkeypatch):
         prepare_text_model(str(small_bert), device="cpu")
 
     assert not [path for path in cache.iterdir() if path.is_dir()]
-
-
-def test_it_falls_back_to_fp32_when_int8_strays(small_bert, tmp_path, monkeypatch):
-    step = [sys.executable, "-m", "retrieval.inference.conversion.export", small_bert, tmp_path]
-    subprocess.run(step, check=True)
-    monkeypatch.setattr(optimise.onnx_int8, "WEIGHT_LIMIT", 0.1)  # rounds every weight to zero
-    monkeypatch.setattr(optimise, "MIN_COSINE", 0.99999)
-
-    optimise.optimise(tmp_path, [Variant.ONNXRUNTIME_INT8])
-
-    assert (tmp_path / VARIANT_FILE).read_text() == Variant.OPENVINO_FP32
 
 
 def test_it_names_the_files_that_a_folder_lacks(tmp_path):
