@@ -1,0 +1,3 @@
+from eagle_site.cli import main
+
+main()

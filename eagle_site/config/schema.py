@@ -1,0 +1,160 @@
+"""The settings' types, defaults and rules."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    model_validator,
+)
+
+DEFAULT_TEXT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+HttpUrl = Annotated[str, Field(pattern=r"^(https?://\S+)?$")]
+
+
+class Section(BaseModel):
+    # Unknown keys are kept so that a system check can name them: they may be typing errors,
+    # but they may as well belong to another version, which is no reason to refuse to start.
+    model_config = ConfigDict(extra="allow", validate_default=True, coerce_numbers_to_str=True)
+
+    def unknown_keys(self) -> Iterator[str]:
+        yield from self.model_extra or ()
+        for name, value in self:
+            if isinstance(value, Section):
+                yield from (f"{name}.{key}" for key in value.unknown_keys())
+
+
+class App(Section):
+    host: str = "127.0.0.1"
+    port: Port = 8000
+    allowed_hosts: list[str] = []
+    cors_origins: list[str] = []
+    secret_key: SecretStr = SecretStr("")
+
+
+class Auth(Section):
+    api_key: SecretStr = SecretStr("")
+    admin_password: SecretStr = SecretStr("")
+
+
+class Storage(Section):
+    data_dir: Folder = Path("data")
+    reserve_bytes: NonNegativeInt = 256 * 2**20
+
+
+class KnowledgeBases(Section):
+    text_entity_limit: PositiveInt = 500_000
+
+
+class Postgres(Section):
+    dsn: Annotated[str, Field(pattern=r"^(postgres(ql)?://.+)?$")] = ""
+
+
+class Milvus(Section):
+    host: str = ""
+    port: Port = 19530
+    token: SecretStr = SecretStr("")
+    db_name: str = "default"
+    text_collection: Annotated[str, Field(pattern=r"^[A-Za-z_]\w{0,200}$")] = "eagle_text"
+
+
+class Queue(Section):
+    concurrency: PositiveInt | None = None
+
+
+class Queues(Section):
+    router_queue: Queue = Queue()
+    knowhere_queue: Queue = Queue()
+    pixelrag_queue: Queue = Queue()
+
+    def concurrency(self) -> dict[str, int]:
+        """Processes for each queue: what is set, else as many as this machine keeps busy."""
+        cores = os.cpu_count() or 1
+        return {
+            "router_queue": self.router_queue.concurrency or min(4, max(1, cores // 4)),
+            # One more than the cores, so that the model has work while a worker writes.
+            "knowhere_queue": self.knowhere_queue.concurrency or min(8, cores + 1),
+            "pixelrag_queue": self.pixelrag_queue.concurrency or 1,
+            # The second lets the reconciler run while the first removes a large KB.
+            "ops_queue": 2,
+        }
+
+
+class Celery(Section):
+    broker_url: Annotated[str, Field(pattern=r"^(rediss?://.+)?$")] = ""
+    max_retries: NonNegativeInt = 3
+    retry_backoff: NonNegativeFloat = 60
+    lease_seconds: Annotated[float, Field(ge=3)] = 15
+    outage_limit_seconds: PositiveFloat = 24 * 3600
+    soft_time_limit: PositiveInt = 3300
+    time_limit: PositiveInt = 3600
+    queues: Queues = Queues()
+
+    @model_validator(mode="after")
+    def soft_limit_comes_first(self) -> Self:
+        if self.soft_time_limit >= self.time_limit:
+            raise ValueError("soft_time_limit must be less than time_limit")
+        return self
+
+
+class TextEmbedding(Section):
+    model: Annotated[str, Field(min_length=1, max_length=255)] = DEFAULT_TEXT_MODEL
+    runtime: Literal["auto", "openvino", "torch"] = "auto"
+    device: str = "auto"
+    base_url: HttpUrl = ""
+    api_key: SecretStr = SecretStr("")
+    batch_size: Annotated[int, Field(ge=1, le=256)] = 24
+
+    @property
+    def standard_model(self) -> str:
+        return DEFAULT_TEXT_MODEL
+
+    def tokenizer_for(self, model: str) -> str:
+        """An outside service does not hand out its tokenizer, so ours measures for it."""
+        return DEFAULT_TEXT_MODEL if self.base_url else model
+
+
+class Embedding(Section):
+    text: TextEmbedding = TextEmbedding()
+
+
+class Router(Section):
+    recall_top_k: Annotated[int, Field(ge=1, le=1000)] = 50
+    final_top_k: Annotated[int, Field(ge=1, le=100)] = 5
+    retriever_timeout: PositiveFloat = 1.5
+
+
+class IngestLimits(Section):
+    max_file_bytes: PositiveInt = 2**30
+    max_pdf_pages: PositiveInt = 10_000
+
+
+class Ingest(Section):
+    limits: IngestLimits = IngestLimits()
+
+
+class Config(Section):
+    kb_name: Annotated[str, Field(pattern=r"^[a-z0-9_]{1,64}$")] = "default"
+    app: App = App()
+    auth: Auth = Auth()
+    storage: Storage = Storage()
+    kb: KnowledgeBases = KnowledgeBases()
+    postgres: Postgres = Postgres()
+    milvus: Milvus = Milvus()
+    celery: Celery = Celery()
+    embedding: Embedding = Embedding()
+    router: Router = Router()
+    ingest: Ingest = Ingest()

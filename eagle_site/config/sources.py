@@ -1,0 +1,123 @@
+"""Where settings come from: the environment, over a YAML file's profile, over the file."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+from django.core.exceptions import ImproperlyConfigured
+from pydantic import ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from eagle_site.config.schema import Config
+
+Tree = dict[str, Any]
+
+PREFIX = "EAGLE_RAG_"
+SHORT_NAMES = {
+    "KB_NAME": "kb_name",
+    "APP_HOST": "app.host",
+    "APP_PORT": "app.port",
+    "AUTH_API_KEY": "auth.api_key",
+    "STORAGE_DATA_DIR": "storage.data_dir",
+    "KB_TEXT_ENTITY_LIMIT": "kb.text_entity_limit",
+    "POSTGRES_DSN": "postgres.dsn",
+    "MILVUS_HOST": "milvus.host",
+    "MILVUS_PORT": "milvus.port",
+    "MILVUS_DB_NAME": "milvus.db_name",
+    "CELERY_BROKER_URL": "celery.broker_url",
+    "TEXT_EMBEDDING_MODEL": "embedding.text.model",
+    "ROUTER_RECALL_TOP_K": "router.recall_top_k",
+    "ROUTER_FINAL_TOP_K": "router.final_top_k",
+    "INGEST_MAX_FILE_BYTES": "ingest.limits.max_file_bytes",
+    "INGEST_MAX_PDF_PAGES": "ingest.limits.max_pdf_pages",
+}
+VARIABLE = re.compile(r"\$\{(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
+
+
+class LayeredConfig(BaseSettings, Config):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="allow"
+    )
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        layers = (_short_names(), *_file_layers())
+        return env_settings, *(InitSettingsSource(settings_cls, layer) for layer in layers)
+
+
+def load_config() -> Config:
+    try:
+        return LayeredConfig()
+    except SettingsError as error:
+        raise ImproperlyConfigured(f"Bad setting: {error}. Lists are written in JSON.") from None
+    except ValidationError as error:
+        # The values themselves stay out of the message: they may hold passwords.
+        problems = [_describe(problem["loc"], problem["msg"]) for problem in error.errors()]
+        raise ImproperlyConfigured("\n".join(problems)) from None
+
+
+def _describe(location: tuple[int | str, ...], message: str) -> str:
+    key = ".".join(map(str, location))
+    names = [PREFIX + key.replace(".", "__").upper()]
+    names += [name for name, target in SHORT_NAMES.items() if target == key]
+    return f"Bad setting {key} ({' or '.join(names)}): {message}"
+
+
+def _short_names() -> Tree:
+    tree: Tree = {}
+    for name, key in SHORT_NAMES.items():
+        if value := os.environ.get(name):
+            *sections, leaf = key.split(".")
+            branch = tree
+            for section in sections:
+                branch = branch.setdefault(section, {})
+            branch[leaf] = value
+    return tree
+
+
+def _file_layers() -> tuple[Tree, Tree]:
+    path = os.environ.get(f"{PREFIX}SETTINGS_PATH")
+    tree = _read_yaml(Path(path)) if path else {}
+    profiles = {"core": {}, **(tree.pop("profiles", None) or {})}
+    profile = os.environ.get(f"{PREFIX}PROFILE") or "core"
+    if profile not in profiles:
+        raise ImproperlyConfigured(
+            f"Bad setting {PREFIX}PROFILE: {profile!r} is not one of {', '.join(profiles)}"
+        )
+    return profiles[profile] or {}, tree
+
+
+def _read_yaml(path: Path) -> Tree:
+    try:
+        tree = yaml.safe_load(path.read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise ImproperlyConfigured(f"Bad setting {PREFIX}SETTINGS_PATH: {error}") from None
+    if not isinstance(tree, dict):
+        raise ImproperlyConfigured(f"Bad setting {PREFIX}SETTINGS_PATH: {path} is not a mapping")
+    return {key: _expand(value) for key, value in tree.items()}
+
+
+def _expand(value: Any) -> Any:
+    """Fill in ${VAR:-default} after parsing, so that a variable's text is never read as YAML."""
+    if isinstance(value, dict):
+        return {key: _expand(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expand(item) for item in value]
+    if isinstance(value, str):
+        return VARIABLE.sub(lambda use: os.environ.get(use["name"]) or use["default"] or "", value)
+    return value

@@ -1,0 +1,17 @@
+from django.contrib import admin
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+
+admin.autodiscover()
+
+urlpatterns = [
+    # Before the admin, whose prefix some of these share.
+    path("", include("ops.api.urls")),
+    path("", include("ingest.api.urls")),
+    path("", include("retrieval.api.urls")),
+    path("openapi.json", SpectacularAPIView.as_view(), {"format": "json"}, name="schema"),
+    path("docs", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
+    path("admin/", admin.site.urls),
+]
+
+handler404 = "retrieval.api.errors.not_found"
