@@ -1,0 +1,28 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError, ProgrammingError
+
+from retrieval.errors import EagleError
+
+
+class EagleCommand(BaseCommand):
+    """Starts quickly, and reports an expected failure as a sentence, not a traceback."""
+
+    # The checks import every view; `up` runs them once for all.
+    requires_system_checks = []
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except EagleError as error:
+            raise CommandError(error) from error
+        except (OperationalError, ProgrammingError) as error:
+            raise CommandError(
+                f"The database is not ready ({error}). Has `manage.py up` run with these settings?"
+            ) from error
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with nothing in it that a terminal would obey."""
+    return "".join(c if c.isprintable() else " " for c in " ".join(text.split()))

@@ -1,0 +1,170 @@
+"""One model's text vectors in Milvus.
+
+Filters are built from numbers and UUIDs of our own making, never from users' text.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Self, TypeVar
+from uuid import UUID
+
+from django.conf import settings
+
+from retrieval.encoders import Vectors
+from retrieval.errors import PermanentError
+from retrieval.milvus.connection import connected, is_embedded
+from retrieval.models import Chunk, TextCollection
+from retrieval.scope import Scope
+
+if TYPE_CHECKING:
+    from pymilvus import MilvusClient
+
+T = TypeVar("T")
+
+TIMEOUT = 15
+# The most rows that Milvus returns for one query.
+QUERY_LIMIT = 16_384
+COLLECTION_NOT_FOUND = 100
+COLLECTION_NOT_LOADED = 101
+
+
+class TextIndex:
+    def __init__(self, collection: TextCollection) -> None:
+        self.collection = collection
+        self.name = collection.name
+        # Milvus Lite visits every row of a filtered search anyway, so a graph gains it nothing.
+        self.kind = "FLAT" if is_embedded() else "HNSW"
+
+    @classmethod
+    def all(cls, models: Iterable[str] | None = None) -> list[Self]:
+        rows = TextCollection.objects.order_by("id")
+        return [cls(row) for row in (rows if models is None else rows.filter(model__in=models))]
+
+    @classmethod
+    def for_model(cls, model: str, *, dimension: int) -> Self:
+        name = settings.EAGLE.milvus.text_collection
+        if model != settings.EAGLE.embedding.text.standard_model:
+            name += "_" + hashlib.sha256(model.encode()).hexdigest()[:12]
+        collection, _ = TextCollection.objects.get_or_create(
+            model=model, defaults={"name": name, "dimension": dimension}
+        )
+        if collection.dimension != dimension:
+            raise PermanentError(
+                "dimension_changed",
+                f"{model} gave {dimension} values, but its index holds {collection.dimension}. "
+                "Serve the original model under that name, then replay the job.",
+            )
+        return cls(collection)
+
+    def upsert(self, chunks: Sequence[Chunk], vectors: Mapping[str, Vectors]) -> None:
+        rows = [
+            {
+                "id": chunk.id,
+                "kb_id": chunk.document.kb_id,
+                "document_id": str(chunk.document_id),
+                "embedding": vectors[chunk.text_hash].tolist(),
+            }
+            for chunk in chunks
+        ]
+        self._call(lambda client: client.upsert(self.name, rows, timeout=TIMEOUT))
+
+    def search(
+        self, vector: Vectors, scope: Scope, *, limit: int, timeout: float
+    ) -> dict[int, float]:
+        """Chunk ids, nearest first, with their cosines."""
+        conditions = [f"kb_id in {scope.kb_ids}"]
+        if scope.document_ids:
+            conditions.append(f"document_id in {_id_list(scope.document_ids)}")
+        if scope.withdrawn_ids:
+            conditions.append(f"document_id not in {_id_list(scope.withdrawn_ids)}")
+        [hits] = self._call(
+            lambda client: client.search(
+                self.name,
+                [vector.tolist()],
+                filter=" and ".join(conditions),
+                limit=limit,
+                output_fields=["id"],
+                timeout=timeout,
+            )
+        )
+        return {hit["id"]: hit["distance"] for hit in hits}
+
+    def count(self) -> int:
+        [row] = self._call(
+            lambda client: client.query(self.name, output_fields=["count(*)"], timeout=TIMEOUT)
+        )
+        return int(row["count(*)"])
+
+    def ids_between(self, low: int, high: int) -> set[int]:
+        """The ids from `low` up to but not including `high`."""
+        rows = self._call(
+            lambda client: client.query(
+                self.name,
+                filter=f"id >= {low} and id < {high}",
+                output_fields=["id"],
+                limit=QUERY_LIMIT,
+                timeout=TIMEOUT,
+            )
+        )
+        if len(rows) < QUERY_LIMIT:
+            return {row["id"] for row in rows}
+        middle = (low + high) // 2
+        return self.ids_between(low, middle) | self.ids_between(middle, high)
+
+    def delete_chunks(self, ids: Collection[int]) -> None:
+        self._call(lambda client: client.delete(self.name, ids=list(ids), timeout=TIMEOUT))
+
+    def delete_documents(self, ids: Collection[UUID]) -> None:
+        condition = f"document_id in {_id_list(ids)}"
+        self._call(lambda client: client.delete(self.name, filter=condition, timeout=TIMEOUT))
+
+    def settle(self) -> None:
+        """Milvus Lite searches unflushed rows fifty times slower; a server flushes by itself."""
+        if is_embedded():
+            self._call(lambda client: client.flush(self.name, timeout=TIMEOUT))
+
+    def _call(self, operation: Callable[["MilvusClient"], T]) -> T:
+        from pymilvus import MilvusException
+
+        with connected() as client:
+            try:
+                return operation(client)
+            except MilvusException as error:
+                if error.code not in (COLLECTION_NOT_FOUND, COLLECTION_NOT_LOADED):
+                    raise
+            self._open(client)
+            return operation(client)
+
+    def _open(self, client: "MilvusClient") -> None:
+        """Bring the collection back after a restart or a wipe. Safe to race, and to interrupt."""
+        if not client.has_collection(self.name, timeout=TIMEOUT):
+            if self.collection.documents.live().filter(indexed_count__gt=0).exists():
+                self.collection.mark(incomplete=True)
+            self._create(client)
+        if not client.list_indexes(self.name, timeout=TIMEOUT):
+            index = client.prepare_index_params()
+            index.add_index("embedding", index_type=self.kind, metric_type="COSINE")
+            client.create_index(self.name, index, timeout=TIMEOUT)
+        client.load_collection(self.name, timeout=TIMEOUT)
+
+    def _create(self, client: "MilvusClient") -> None:
+        from pymilvus import DataType, MilvusException
+
+        schema = client.create_schema()
+        schema.add_field("id", DataType.INT64, is_primary=True)
+        schema.add_field("kb_id", DataType.INT64)
+        schema.add_field("document_id", DataType.VARCHAR, max_length=36)
+        schema.add_field("embedding", DataType.FLOAT_VECTOR, dim=self.collection.dimension)
+        try:
+            # Strong, because "success" promises that the very next search finds the document.
+            client.create_collection(
+                self.name, schema=schema, consistency_level="Strong", timeout=TIMEOUT
+            )
+        except MilvusException:
+            if not client.has_collection(self.name, timeout=TIMEOUT):
+                raise
+
+
+def _id_list(ids: Iterable[UUID]) -> str:
+    return json.dumps([str(id_) for id_ in ids])

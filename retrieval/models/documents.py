@@ -1,0 +1,88 @@
+import uuid
+from pathlib import PurePosixPath
+from typing import Self
+
+from django.db import models
+
+from retrieval.models.knowledge_bases import KnowledgeBase
+
+
+class DocumentStatus(models.TextChoices):
+    PENDING = "pending"
+    INDEXING = "indexing"
+    READY = "ready"
+    FAILED = "failed"
+
+
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def live(self) -> Self:
+        return self.filter(deleted_at=None)
+
+    def searchable(self) -> Self:
+        return self.live().exclude(status=DocumentStatus.FAILED)
+
+    def withdrawn(self) -> Self:
+        """Those that the indexes may still hold, but that no search may return."""
+        hidden = models.Q(deleted_at__isnull=False) | models.Q(status=DocumentStatus.FAILED)
+        return self.filter(hidden, chunk_count__gt=0)
+
+
+class Document(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    kb = models.ForeignKey(
+        KnowledgeBase, models.PROTECT, related_name="documents", verbose_name="knowledge base"
+    )
+    name = models.CharField(max_length=255)
+    source_type = models.CharField(max_length=32, default="other")
+    sha256 = models.CharField(max_length=64)
+    size_bytes = models.BigIntegerField()
+    # Opens the original; wiped as soon as it is parsed or its job ends.
+    password = models.CharField(max_length=256, blank=True, editable=False)
+    pipeline = models.CharField(max_length=64, default="pending")
+    status = models.CharField(max_length=16, choices=DocumentStatus, default=DocumentStatus.PENDING)
+    chunk_count = models.PositiveIntegerField(default=0)
+    # Chunks reach Milvus in reading order, so this count also says which ones are there.
+    indexed_count = models.PositiveIntegerField(default=0)
+    term_count = models.PositiveBigIntegerField(default=0)
+    extra = models.JSONField(default=dict, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+    deleted_at = models.DateTimeField(null=True, editable=False)
+
+    objects = DocumentQuerySet.as_manager()
+
+    class Meta:
+        db_table = "document"
+        constraints = [
+            # The dedup claim. Deleting a document gives it up at once.
+            models.UniqueConstraint(
+                fields=["kb", "sha256"],
+                condition=models.Q(deleted_at=None),
+                name="one_live_document_per_content",
+            )
+        ]
+        indexes = [
+            # Lists, last updated first.
+            models.Index(fields=["updated_at"]),
+            # A KB's totals and keyword statistics, read from the index alone.
+            models.Index(
+                fields=["kb", "deleted_at", "status", "chunk_count", "term_count", "indexed_count"],
+                name="document_totals",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_searchable(self) -> bool:
+        return self.deleted_at is None and self.status != DocumentStatus.FAILED
+
+    @property
+    def storage_key(self) -> str:
+        # Made from our own id alone: a user's file name never becomes a path.
+        return f"originals/{self.id.hex[:2]}/{self.id}"
+
+    @property
+    def title(self) -> str:
+        return PurePosixPath(self.name).stem.replace("_", " ")

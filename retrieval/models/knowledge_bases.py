@@ -1,0 +1,52 @@
+from typing import Self
+
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+
+from retrieval.errors import NotFound
+
+
+class KnowledgeBaseQuerySet(models.QuerySet["KnowledgeBase"]):
+    def live(self) -> Self:
+        return self.filter(deleted_at=None)
+
+    def named(self, name: str) -> "KnowledgeBase":
+        if (kb := self.live().filter(name=name).first()) is None:
+            raise NotFound(f"There is no knowledge base named {name!r}.")
+        return kb
+
+
+class KnowledgeBase(models.Model):
+    name = models.CharField(
+        max_length=64,
+        validators=[RegexValidator(r"\A[a-z0-9_]+\Z", "Use only a-z, 0-9 and underscores.")],
+    )
+    display_name = models.CharField(max_length=200)
+    description = models.TextField(blank=True, default="", max_length=10_000)
+    theme = models.CharField(max_length=32, default="blue")
+    icon = models.CharField(max_length=32, default="landmark")
+    pdf_text_page_ratio = models.FloatField(
+        default=0.2, validators=[MinValueValidator(0), MaxValueValidator(1)]
+    )
+    text_model = models.CharField(max_length=255, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+    deleted_at = models.DateTimeField(null=True, editable=False)
+
+    objects = KnowledgeBaseQuerySet.as_manager()
+
+    class Meta:
+        db_table = "knowledge_base"
+        permissions = [
+            ("look", "Can see and search everything"),
+            ("act", "Can upload, change, retry and delete"),
+        ]
+        constraints = [
+            # A deleted KB frees its name at once, though its rows take longer to go.
+            models.UniqueConstraint(
+                fields=["name"], condition=models.Q(deleted_at=None), name="one_live_kb_per_name"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,124 @@
+"""One search, from a query to passages. REST, the console and the command all call this."""
+
+import logging
+import time
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from django.conf import settings
+from django.db import close_old_connections
+
+from retrieval.errors import EagleError
+from retrieval.milvus.text_index import TextIndex
+from retrieval.models import Chunk
+from retrieval.scope import Scope
+from retrieval.search.fusion import fuse
+
+if TYPE_CHECKING:
+    from llama_index.core.base.base_retriever import BaseRetriever
+
+logger = logging.getLogger(__name__)
+
+MAX_QUERY_LENGTH = 4000
+MAX_TOP_K = 100
+
+# Bounded, so that a Milvus that hangs cannot pile up threads.
+_threads = ThreadPoolExecutor(32, thread_name_prefix="retriever")
+
+
+@dataclass(frozen=True)
+class Hit:
+    chunk: Chunk
+    score: float | None = None
+
+
+@dataclass(frozen=True)
+class Degradation:
+    component: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Hit]
+    degraded: list[Degradation]
+    candidates: int
+    recall_top_k: int
+
+
+def search(
+    *,
+    query: str,
+    kb_name: str | None = None,
+    document_ids: Collection[UUID] | None = None,
+    top_k: int | None = None,
+) -> Results:
+    """Search by keyword and by meaning at once. If the second fails, the first still answers."""
+    from retrieval.search.retrievers import DenseRetriever, KeywordRetriever
+
+    config = settings.EAGLE.router
+    top_k = top_k or config.final_top_k
+    limit = max(config.recall_top_k, top_k)
+    scope = Scope(kb_name, document_ids)
+    deadline = time.monotonic() + config.retriever_timeout
+    pending = {
+        index: _threads.submit(
+            _scores_in_thread, DenseRetriever(index, scope, limit=limit, deadline=deadline), query
+        )
+        for index in TextIndex.all({kb.text_model for kb in scope.kbs})
+    }
+    keyword = _scores(KeywordRetriever(scope, limit=limit), query)
+
+    dense, degraded = [], []
+    for index, future in pending.items():
+        scores, problem = _collect(index, future, deadline)
+        dense.append(scores)
+        if problem:
+            degraded.append(Degradation("dense", problem))
+    ranking = fuse(keyword=keyword, dense=dense)
+    hits = list(islice(_read_back(ranking, scope, batch_size=top_k), top_k))
+    return Results(hits, degraded, candidates=len(ranking), recall_top_k=limit)
+
+
+def _scores(retriever: "BaseRetriever", query: str) -> dict[int, float]:
+    return {int(hit.node_id): hit.get_score() for hit in retriever.retrieve(query)}
+
+
+def _scores_in_thread(retriever: "BaseRetriever", query: str) -> dict[int, float]:
+    try:
+        return _scores(retriever, query)
+    finally:
+        close_old_connections()
+
+
+def _collect(
+    index: TextIndex, future: Future[dict[int, float]], deadline: float
+) -> tuple[dict[int, float], str]:
+    try:
+        # A moment longer than the retriever has, so that it can say which part it waited for.
+        scores = future.result(max(deadline - time.monotonic(), 0) + 0.1)
+    except TimeoutError:
+        future.cancel()
+        return {}, "Milvus or the text model did not answer in time"
+    except EagleError as error:
+        return {}, str(error)
+    except Exception:
+        logger.exception("The dense retriever failed")
+        return {}, "Search by meaning failed; the log has the cause"
+    if index.collection.incomplete:
+        return scores, "Milvus lost vectors and is being refilled"
+    return scores, ""
+
+
+def _read_back(ranking: Mapping[int, float], scope: Scope, *, batch_size: int) -> Iterator[Hit]:
+    """SQL has the last word, so whatever an index still holds of a deleted document is dropped."""
+    ids = iter(ranking)
+    while batch := list(islice(ids, batch_size)):
+        chunks = Chunk.objects.select_related("document__kb").in_bulk(batch)
+        for chunk in filter(None, map(chunks.get, batch)):
+            if scope.includes(chunk.document):
+                yield Hit(chunk, ranking[chunk.id])
