@@ -1,0 +1,66 @@
+from typing import Any
+
+from django_filters import rest_framework as django_filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ingest.api.common import OptionalText
+from ingest.models import Notification
+from retrieval.api.pagination import Page
+
+
+class NotificationSerializer(serializers.ModelSerializer[Notification]):
+    id = serializers.CharField()
+    kb_name = OptionalText()
+    job_id = OptionalText()
+
+    class Meta:
+        model = Notification
+        fields = ["id", "type", "title", "body", "kb_name", "job_id", "read", "created_at"]
+
+
+class ReadSerializer(serializers.Serializer[Any]):
+    read = serializers.BooleanField()
+
+
+class UpdatedSerializer(serializers.Serializer[Any]):
+    updated = serializers.IntegerField()
+
+
+class NotificationFilter(django_filters.FilterSet):
+    read = django_filters.BooleanFilter()
+
+
+class NotificationPage(Page):
+    max_limit = 200
+    numbers = (*Page.numbers, "unread_count")
+
+    def get_paginated_response(self, data: Any) -> Response:
+        response = super().get_paginated_response(data)
+        response.data["unread_count"] = Notification.objects.unread().count()
+        return response
+
+
+class NotificationViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Notification]):
+    """One for each ending of an ingest or a rebuild, and for each alert. Newest first."""
+
+    queryset = Notification.objects.order_by("-id")
+    serializer_class = NotificationSerializer
+    filterset_class = NotificationFilter
+    pagination_class = NotificationPage
+    lookup_value_regex = r"\d{1,18}"
+
+    @extend_schema(request=None, responses=ReadSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Mark one as read."""
+        Notification.objects.filter(pk=self.get_object().pk).mark_read()
+        return Response({"read": True})
+
+    @extend_schema(request=None, responses=UpdatedSerializer)
+    @action(detail=False, methods=["post"], url_path="read-all")
+    def read_all(self, request: Request) -> Response:
+        """Mark all as read."""
+        return Response({"updated": Notification.objects.mark_read()})

@@ -1,0 +1,20 @@
+from django.urls import path
+from rest_framework.routers import SimpleRouter
+
+from ingest.api.dead_letters import DeadLetterViewSet
+from ingest.api.documents import DocumentViewSet
+from ingest.api.knowledge_bases import KnowledgeBaseViewSet
+from ingest.api.notifications import NotificationViewSet
+from ingest.api.queues import QueueViewSet
+from ingest.api.tasks import TaskViewSet
+from ingest.api.uploads import IngestView
+
+router = SimpleRouter(trailing_slash=False)
+router.register("knowledge_bases", KnowledgeBaseViewSet, "kb")
+router.register("documents", DocumentViewSet, "document")
+router.register("tasks", TaskViewSet, "task")
+router.register("dead_letters", DeadLetterViewSet, "dead-letter")
+router.register("queues", QueueViewSet, "queue")
+router.register("notifications", NotificationViewSet, "notification")
+
+urlpatterns = [path("ingest", IngestView.as_view(), name="ingest"), *router.urls]

@@ -1,0 +1,119 @@
+"""The job's state machine, and the only code that changes a job's status."""
+
+import logging
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from ingest.models import Notification, Pipeline, Stage, Status, TaskAudit, TaskEvent
+from retrieval.errors import NotFound
+from retrieval.models import Document, DocumentStatus
+
+logger = logging.getLogger("ingest.jobs")
+
+Level = TaskEvent.Level
+
+WORKING = (Status.RENDERING, Status.EMBEDDING, Status.INDEXING)
+PHASES = (Status.PENDING, *WORKING)
+SETBACKS = (Status.RETRYING, Status.FAILED)
+ALLOWED: dict[str, set[Status]] = {
+    Status.PENDING: {*WORKING, *SETBACKS, Status.SUCCESS},
+    Status.RENDERING: {Status.EMBEDDING, Status.INDEXING, *SETBACKS},
+    Status.EMBEDDING: {Status.INDEXING, *SETBACKS},
+    Status.INDEXING: {Status.SUCCESS, *SETBACKS},
+    Status.RETRYING: {Status.PENDING, Status.FAILED},
+    Status.FAILED: {Status.PENDING},
+    Status.SUCCESS: set(),
+}
+DOCUMENT_STATUS = {
+    Status.PENDING: DocumentStatus.PENDING,
+    **dict.fromkeys(WORKING, DocumentStatus.INDEXING),
+    Status.SUCCESS: DocumentStatus.READY,
+    Status.FAILED: DocumentStatus.FAILED,
+}
+NOTIFIED_AS: dict[str, str] = {Pipeline.INGEST: "ingest", Pipeline.REBUILD: "rebuild"}
+
+
+class IllegalTransition(Exception):
+    pass
+
+
+def lock(job_id: str) -> TaskAudit:
+    """Hold a job until the transaction ends. Everything that changes a job starts here."""
+    if (job := TaskAudit.objects.select_for_update().filter(pk=job_id).first()) is None:
+        raise NotFound(f"There is no job {job_id}.")
+    return job
+
+
+@transaction.atomic(savepoint=False)
+def transition(
+    job: TaskAudit,
+    status: Status,
+    message: str,
+    *,
+    level: Level = Level.INFO,
+    traceback: str = "",
+    **changes: Any,
+) -> None:
+    if status not in ALLOWED[job.status]:
+        raise IllegalTransition(f"A job cannot go from {job.status} to {status}")
+    now = timezone.now()
+    ends = status in (Status.SUCCESS, Status.FAILED)
+    changes |= {"status": status, "updated_at": now, "finished_at": now if ends else None}
+    if status == Status.SUCCESS:
+        changes["error"] = ""
+    if not TaskAudit.objects.filter(pk=job.pk, status=job.status).update(**changes):
+        raise IllegalTransition(f"Job {job.pk} is no longer {job.status}")
+    for field, value in changes.items():
+        setattr(job, field, value)
+    record(job, message, level=level, traceback=traceback)
+    _mirror_on_document(job)
+    if ends:
+        _notify(job, message)
+
+
+def follow_stages(job: TaskAudit, message: str) -> None:
+    """Show the least advanced of a job's stages, or success once none is left."""
+    stages = list(job.stages.unfinished().values_list("state", "phase"))
+    if not stages:
+        status = Status.SUCCESS
+    elif any(state in Stage.HELD_BACK for state, _ in stages):
+        status = Status.RETRYING
+    else:
+        status = min((Status(phase) for _, phase in stages), key=PHASES.index)
+    if status == job.status:
+        record(job, message)
+    else:
+        transition(job, status, message)
+
+
+def record(job: TaskAudit, message: str, *, level: Level = Level.INFO, traceback: str = "") -> None:
+    """Add a line to the job's story and, once it is true, to the log."""
+    TaskEvent.objects.create(
+        job=job, status=job.status, level=level, message=message, traceback=traceback
+    )
+    log = partial(logger.log, logging.getLevelNamesMapping()[level], "%s: %s", job.name, message)
+    transaction.on_commit(lambda: log(extra={"job_id": job.pk}))
+
+
+def _mirror_on_document(job: TaskAudit) -> None:
+    if job.pipeline == Pipeline.INGEST and (status := DOCUMENT_STATUS.get(Status(job.status))):
+        wiped = {"password": ""} if job.is_finished else {}
+        Document.objects.filter(pk=job.document_id).exclude(status=DocumentStatus.READY).update(
+            status=status, updated_at=job.updated_at, **wiped
+        )
+
+
+def _notify(job: TaskAudit, message: str) -> None:
+    if kind := NOTIFIED_AS.get(job.pipeline):
+        succeeded = job.status == Status.SUCCESS
+        ending = "is ready" if succeeded else "was cancelled" if job.cancelled else "failed"
+        Notification.objects.create(
+            type=f"{kind}_{'complete' if succeeded else 'failed'}",
+            title=f"{job.name} {ending}",
+            body=message,
+            kb_name=job.kb_name,
+            job_id=job.pk,
+        )

@@ -1,0 +1,107 @@
+"""One worker process: it drains a queue, while a thread proves that it is alive."""
+
+import ctypes
+import faulthandler
+import logging
+import multiprocessing
+import os
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from ingest.jobs import leases, waking
+from ingest.jobs.execution import execute
+from ingest.jobs.leases import Lease, LeaseLost
+from ingest.models import Heartbeat, Queue
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 1
+# How long a stage that must stop has to reach a checkpoint, before its process is ended.
+GRACE_SECONDS = 2
+# A task ends after this long and wakes a successor, so Celery's time limits apply to one stage,
+# and the reconciler's messages get their turn on ops_queue.
+DRAIN_SECONDS = 2
+FROZEN_AFTER_LEASES = 4
+
+# Made before the pool forks, so that the parent can tell its children.
+shutting_down = multiprocessing.RawValue(ctypes.c_bool, False)
+# The queue that this process serves, for the log.
+current_queue = ""
+_lease: Lease | None = None
+_switching = threading.Lock()
+
+
+def name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def drain(queue: str) -> None:
+    started = time.monotonic()
+    while not shutting_down.value and (lease := leases.claim(queue, worker=name())):
+        _hold(lease)
+        try:
+            execute(lease)
+        finally:
+            _hold(None)
+        if time.monotonic() - started > DRAIN_SECONDS:
+            waking.send(queue)
+            return
+
+
+def start_heartbeat(queue: Queue) -> None:
+    global current_queue
+    current_queue = queue
+    threading.Thread(target=_beat, args=[queue], name="heartbeat", daemon=True).start()
+
+
+def sign_off() -> None:
+    with suppress(DatabaseError):
+        Heartbeat.objects.filter(name=name()).delete()
+
+
+def _hold(lease: Lease | None) -> None:
+    global _lease
+    with _switching:
+        _lease = lease
+
+
+def _beat(queue: str) -> None:
+    last_heartbeat = float("-inf")
+    while True:
+        # Native code that hangs with the GIL held stops this thread too. The timer is in C.
+        patience = FROZEN_AFTER_LEASES * settings.EAGLE.celery.lease_seconds
+        faulthandler.dump_traceback_later(patience, exit=True, file=sys.__stderr__ or 2)
+        try:
+            if (lease := _lease) and (not lease.renew() or shutting_down.value):
+                _stop(lease)
+            due = time.monotonic() - last_heartbeat >= Heartbeat.interval()
+            if due and not shutting_down.value:
+                Heartbeat.record(name(), queue)
+                last_heartbeat = time.monotonic()
+        except DatabaseError as error:
+            logger.warning("Could not record a heartbeat: %s", error)
+            connection.close()
+        time.sleep(TICK_SECONDS)
+
+
+def _stop(lease: Lease) -> None:
+    """Make sure that a stage stops, even inside a parser or a long call to the model."""
+    lease.must_give_way = True
+    deadline = time.monotonic() + GRACE_SECONDS
+    while _lease is lease and time.monotonic() < deadline:
+        time.sleep(0.05)
+    with _switching:
+        if _lease is not lease:
+            return
+        # Celery replaces the process, and nothing is lost: the checkpoints are in SQL.
+        with suppress(LeaseLost, DatabaseError):
+            lease.hand_back()
+        sign_off()
+        os._exit(0)

@@ -1,0 +1,35 @@
+"""Waiting for jobs from a shell."""
+
+import time
+from collections.abc import Collection
+
+from django.core.management.base import CommandError
+from more_itertools import chunked
+from tqdm import tqdm
+
+from ingest.jobs.waiting import Waits
+from ingest.models import Heartbeat, TaskAudit
+
+POLL_SECONDS = 0.25
+
+
+def wait_for(job_ids: Collection[str], *, label: str) -> None:
+    pending = set(job_ids)
+    shape = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total} [{elapsed}<{remaining}{postfix}]"
+    with tqdm(total=len(pending), desc=label, bar_format=shape, disable=None) as bar:
+        while jobs := _unfinished(pending):
+            if not Heartbeat.objects.alive().exists():
+                raise CommandError(
+                    f"No worker is running. The {len(jobs)} unfinished jobs are safe, "
+                    "and run as soon as `manage.py up` does."
+                )
+            pending = {job.pk for job in jobs}
+            bar.n = bar.total - sum(1 - job.progress / 100 for job in jobs)
+            bar.set_postfix_str(Waits().reason(min(jobs, key=lambda job: job.created_at)) or "")
+            time.sleep(max(POLL_SECONDS, len(jobs) / 2000))
+        bar.update(bar.total - bar.n)
+
+
+def _unfinished(job_ids: Collection[str]) -> list[TaskAudit]:
+    unfinished = TaskAudit.objects.unfinished()
+    return [job for ids in chunked(job_ids, 500) for job in unfinished.filter(pk__in=ids)]

@@ -1,0 +1,18 @@
+from ingest.models.dead_letters import DeadLetter
+from ingest.models.jobs import Pipeline, Status, TaskAudit, TaskEvent
+from ingest.models.notifications import Notification
+from ingest.models.stages import PausedQueue, Queue, Stage
+from ingest.models.workers import Heartbeat
+
+__all__ = [
+    "DeadLetter",
+    "Heartbeat",
+    "Notification",
+    "PausedQueue",
+    "Pipeline",
+    "Queue",
+    "Stage",
+    "Status",
+    "TaskAudit",
+    "TaskEvent",
+]

@@ -1,0 +1,1 @@
+"""The runners of the stages. Each takes a lease, and can be stopped anywhere and run again."""

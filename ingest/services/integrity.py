@@ -1,0 +1,151 @@
+"""Compares SQL, the file store and Milvus, and mends what can be mended."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from pathlib import PurePosixPath
+from uuid import UUID
+
+from django.core.files.storage import default_storage
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+from more_itertools import chunked
+
+from ingest.jobs import creation
+from ingest.models import Pipeline, TaskAudit
+from ingest.services import documents, knowledge_bases, uploads
+from retrieval import files, vectors
+from retrieval.errors import Unavailable
+from retrieval.milvus import drift
+from retrieval.milvus.text_index import TextIndex
+from retrieval.models import Chunk, Document, DocumentStatus, KnowledgeBase, StoredVector
+
+# A younger file without a row may belong to an upload that is about to commit.
+UPLOAD_GRACE = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Problem:
+    description: str
+    # None where only the user can help.
+    remedy: Callable[[], object] | None = None
+
+    def __str__(self) -> str:
+        return self.description
+
+
+def verify(*, repair: bool = False) -> list[Problem]:
+    """Everything that is wrong. Repairs that take time are started as jobs."""
+    problems = [*_in_jobs(), *_in_files(), *_in_stored_vectors(), *_in_milvus()]
+    for problem in problems:
+        if repair and problem.remedy:
+            _apply(problem.remedy)
+    return problems
+
+
+def watch_indexes() -> None:
+    """The frequent, cheap check, which notices an emptied Milvus and late writes to it."""
+    # An outage is the health probes' news to break.
+    with suppress(Unavailable):
+        for index in TextIndex.all():
+            index.settle()
+            surplus = drift.surplus(index)
+            if surplus < 0:
+                index.collection.mark(incomplete=True)
+            if surplus or index.collection.incomplete:
+                _apply(partial(_start_repair, index))
+
+
+def _apply(remedy: Callable[[], object]) -> None:
+    # The database refuses a second job for the same subject: then the remedy is under way.
+    with suppress(IntegrityError), transaction.atomic():
+        remedy()
+
+
+def _start_repair(index: TextIndex) -> None:
+    creation.start_job(
+        Pipeline.REPAIR, subject=index.name, name=index.name, message="Milvus differs from SQL"
+    )
+
+
+def _in_jobs() -> Iterator[Problem]:
+    unfinished = TaskAudit.objects.unfinished()
+    unattended = Document.objects.filter(kb__deleted_at=None).exclude(
+        Exists(unfinished.filter(document=OuterRef("pk")))
+    )
+    for document in unattended.live().exclude(
+        status__in=[DocumentStatus.READY, DocumentStatus.FAILED]
+    ):
+        yield Problem(
+            f"{document.name} ({document.id}) is {document.status}, but no job is working on it",
+            partial(uploads.start_ingest, document),
+        )
+    for document in unattended.exclude(deleted_at=None):
+        yield Problem(
+            f"{document.name} ({document.id}) is deleted, but no job is removing it",
+            partial(documents.start_purge, document),
+        )
+    purges = unfinished.filter(kb=OuterRef("pk"), pipeline=Pipeline.DELETE, document=None)
+    for kb in KnowledgeBase.objects.exclude(deleted_at=None).exclude(Exists(purges)):
+        yield Problem(
+            f"Knowledge base {kb.name} is deleted, but no job is removing it",
+            partial(knowledge_bases.start_purge, kb),
+        )
+
+
+def _in_files() -> Iterator[Problem]:
+    live = Document.objects.live()
+    for document in live.only("name", "size_bytes").iterator():
+        if not files.has_original(document) and live.filter(pk=document.pk).exists():
+            yield Problem(
+                f"The original of {document.name} ({document.id}) is missing or damaged; "
+                "upload it again to restore it"
+            )
+    for keys in chunked(files.stored_keys(), 500):
+        ids = {key: id_ for key in keys if (id_ := _document_id(key))}
+        known = set(Document.objects.filter(pk__in=ids.values()).values_list("pk", flat=True))
+        for key in (key for key, id_ in ids.items() if id_ not in known):
+            with suppress(FileNotFoundError):
+                if default_storage.get_modified_time(key) < timezone.now() - UPLOAD_GRACE:
+                    yield Problem(f"No document owns the file {key}", partial(files.delete, key))
+
+
+def _document_id(key: str) -> UUID | None:
+    """None for a file that is not of our making, which is not ours to remove."""
+    try:
+        return UUID(PurePosixPath(key).name)
+    except ValueError:
+        return None
+
+
+def _in_stored_vectors() -> Iterator[Problem]:
+    if unused := vectors.unused().count():
+        yield Problem(f"{unused} stored vectors belong to no chunk", vectors.unused().delete)
+    for kb in KnowledgeBase.objects.live():
+        stored = StoredVector.objects.filter(model=kb.text_model, text_hash=OuterRef("text_hash"))
+        chunks = Chunk.objects.filter(document__kb=kb).indexed()
+        if lacking := chunks.exclude(Exists(stored)).count():
+            yield Problem(
+                f"{lacking} chunks of {kb.name} have no stored vector",
+                partial(knowledge_bases.rebuild_kb, kb=kb),
+            )
+
+
+def _in_milvus() -> Iterator[Problem]:
+    for index in TextIndex.all():
+        missing = stray = 0
+        try:
+            for found in drift.compare(index):
+                missing += len(found.missing)
+                stray += len(found.stray)
+        except Unavailable as error:
+            yield Problem(f"{index.name} could not be checked. {error}")
+            continue
+        if missing or stray:
+            yield Problem(
+                f"{index.name} lacks {missing} vectors and holds {stray} that belong to no chunk",
+                partial(_start_repair, index),
+            )

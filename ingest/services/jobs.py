@@ -1,0 +1,95 @@
+"""What an operator can do to jobs and queues."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from ingest.jobs import failures, fairness, states, waking
+from ingest.models import DeadLetter, PausedQueue, Pipeline, Queue, Stage, Status, TaskAudit
+from retrieval.errors import Conflict, NotFound
+from retrieval.models import Document
+
+CANCELLABLE = (Pipeline.INGEST, Pipeline.REBUILD)
+PAUSABLE = (Queue.ROUTER, Queue.KNOWHERE, Queue.PIXELRAG)
+
+
+@transaction.atomic
+def cancel(*, job_id: str) -> TaskAudit:
+    job = states.lock(job_id)
+    if job.pipeline not in CANCELLABLE:
+        raise Conflict(f"A {job.pipeline} job cannot be cancelled: it keeps the data consistent.")
+    if job.is_finished and not job.cancelled:
+        raise Conflict(f"The job has already ended as {job.status}.")
+    stop(job, "Cancelled")
+    return job
+
+
+@transaction.atomic
+def retry(*, job_id: str) -> TaskAudit:
+    job = states.lock(job_id)
+    if job.status == Status.FAILED:
+        restart(job, "Retried by hand")
+    elif job.status not in (Status.PENDING, Status.RENDERING):
+        raise Conflict(f"The job is {job.status}; only a failed job can be retried.")
+    return job
+
+
+def dismiss(*, job_id: str) -> None:
+    """Take a job off the lists. Its work, its document and its dead letter are untouched."""
+    TaskAudit.objects.filter(pk=job_id).update(dismissed=True)
+
+
+def pause(*, queue: str) -> None:
+    """Running stages stop at their next checkpoint; uploads are still accepted."""
+    PausedQueue.objects.get_or_create(name=_pausable(queue))
+
+
+def resume(*, queue: str) -> None:
+    PausedQueue.objects.filter(name=_pausable(queue)).delete()
+    waking.wake(queue)
+
+
+def stop(job: TaskAudit, reason: str) -> None:
+    """Cancel a locked job, unless it has ended."""
+    if not job.is_finished:
+        failures.stop_stages(job)
+        states.transition(job, Status.FAILED, reason, cancelled=True, error=reason)
+
+
+def restart(job: TaskAudit, reason: str) -> None:
+    """Give a locked, failed job a fresh set of attempts, from its last checkpoint."""
+    _require_subject(job)
+    close_dead_letter(job, DeadLetter.Outcome.REPLAYED)
+    for stage in job.stages.filter(state=Stage.State.STOPPED):
+        Stage.objects.filter(pk=stage.pk).update(
+            state=Stage.State.QUEUED,
+            phase=Status.PENDING,
+            rank=fairness.rank_on_arrival(stage.queue, stage.lane),
+            due_at=timezone.now(),
+            failures=0,
+            blocked_since=None,
+            finished_at=None,
+        )
+        waking.wake_after_commit(stage.queue)
+    states.transition(
+        job, Status.PENDING, reason, error="", cancelled=False, dismissed=False, attempts=0
+    )
+
+
+def close_dead_letter(job: TaskAudit, outcome: DeadLetter.Outcome) -> None:
+    job.dead_letters.open().update(outcome=outcome, closed_at=timezone.now())
+
+
+def _require_subject(job: TaskAudit) -> None:
+    if job.pipeline == Pipeline.INGEST:
+        if not Document.objects.live().filter(pk=job.subject).exists():
+            raise Conflict("The job's document has been deleted. Upload it again.")
+    elif job.pipeline == Pipeline.REBUILD and (job.kb is None or job.kb.deleted_at):
+        raise Conflict("The job's knowledge base has been deleted.")
+    if TaskAudit.objects.unfinished().filter(pipeline=job.pipeline, subject=job.subject).exists():
+        raise Conflict("A newer job is already doing this work.")
+
+
+def _pausable(queue: str) -> str:
+    if queue not in PAUSABLE:
+        raise NotFound(f"The queues that can be paused are {', '.join(PAUSABLE)}.")
+    return queue

@@ -1,0 +1,125 @@
+"""Accepting a file. Once this returns, the file ends searchable or as a dead letter."""
+
+import hashlib
+import unicodedata
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.db import transaction
+
+from ingest.jobs import creation, states
+from ingest.models import Pipeline, Status, TaskAudit
+from ingest.services import jobs, knowledge_bases
+from retrieval import files
+from retrieval.errors import Refused
+from retrieval.models import Document, DocumentStatus, KnowledgeBase
+
+MAX_NAME_LENGTH = 255
+
+
+@dataclass(frozen=True)
+class Receipt:
+    job: TaskAudit
+    dedup_hit: bool
+
+
+def submit_file(
+    *, kb_name: str, content: "File[Any]", name: str, source_type: str = "", password: str = ""
+) -> Receipt:
+    kb = KnowledgeBase.objects.named(kb_name)
+    if content.size > settings.EAGLE.ingest.limits.max_file_bytes:
+        raise file_too_large()
+    files.require_room(content.size)
+    document = Document(
+        kb=kb,
+        name=_clean_name(name),
+        source_type=source_type.strip().lower() or "other",
+        sha256=sha256_of(content),
+        size_bytes=content.size,
+        password=password,
+    )
+    # The file comes first, so that no row ever promises one that is not there. A crash
+    # between the two leaves a file without a row, which the daily repair removes.
+    files.store_original(document, content)
+    with transaction.atomic():
+        # Uploads of the same bytes, and the KB's deletion, take turns here.
+        knowledge_bases.lock(kb)
+        twin = kb.documents.live().filter(sha256=document.sha256).first()
+        if twin is None:
+            document.save(force_insert=True)
+            return Receipt(start_ingest(document), dedup_hit=False)
+        if not files.has_original(twin):
+            files.hand_over_original(document, to=twin)
+        job = _submit_again(twin, document)
+    files.delete(document.storage_key)
+    return Receipt(job, dedup_hit=True)
+
+
+def start_ingest(document: Document) -> TaskAudit:
+    return creation.start_job(
+        Pipeline.INGEST, subject=document.id, name=document.name, kb=document.kb, document=document
+    )
+
+
+def file_too_large() -> Refused:
+    limit = settings.EAGLE.ingest.limits.max_file_bytes
+    return Refused(
+        "file_too_large",
+        f"The file is larger than the limit of {limit:,} bytes.",
+        "Split it, or raise ingest.limits.max_file_bytes.",
+    )
+
+
+def _submit_again(document: Document, upload: Document) -> TaskAudit:
+    history = document.jobs.select_for_update().filter(pipeline=Pipeline.INGEST)
+    job = history.order_by("-created_at").first()
+    # Only now can its job not end under our hands.
+    document.refresh_from_db()
+    if document.status == DocumentStatus.READY:
+        return _record_duplicate(document, upload.name)
+    if upload.password:
+        document.password = upload.password
+        document.save(update_fields=["password"])
+    if job is None:
+        document.status = DocumentStatus.PENDING
+        document.save(update_fields=["status"])
+        return start_ingest(document)
+    if job.dismissed:
+        job.dismissed = False
+        job.save(update_fields=["dismissed"])
+    if job.status == Status.FAILED:
+        jobs.restart(job, "Uploaded again")
+    return job
+
+
+def _record_duplicate(document: Document, name: str) -> TaskAudit:
+    job = TaskAudit.objects.create(
+        pipeline=Pipeline.INGEST,
+        subject=str(document.id),
+        name=name,
+        kb=document.kb,
+        kb_name=document.kb.name,
+        document=document,
+    )
+    states.transition(job, Status.SUCCESS, f"The same bytes are already indexed as {document.name}")
+    return job
+
+
+def sha256_of(content: "File[Any]") -> str:
+    digest = hashlib.sha256()
+    for piece in content.chunks(2**20):
+        digest.update(piece)
+    return digest.hexdigest()
+
+
+def _clean_name(name: str) -> str:
+    """Drop control characters and undecodable bytes, and shorten the name but not its suffix."""
+    kept = "".join(c for c in name if unicodedata.category(c) not in ("Cc", "Cs"))
+    name = unicodedata.normalize("NFC", kept).strip() or "untitled"
+    if len(name) <= MAX_NAME_LENGTH:
+        return name
+    suffix = PurePosixPath(name).suffix[:16]
+    return name[: MAX_NAME_LENGTH - len(suffix)] + suffix
