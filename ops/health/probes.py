@@ -1,0 +1,101 @@
+"""One question to each dependency. A probe returns what it saw, or raises to say "down"."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import connection
+from django.template.defaultfilters import filesizeformat
+
+from ingest.models import Heartbeat, Queue
+from retrieval import encoders, files
+from retrieval.errors import EagleError
+from retrieval.milvus import connection as milvus
+from retrieval.models import TextCollection
+
+TIMEOUT = 3
+
+
+class NotConfigured(Exception):
+    """This installation does not use the dependency, which is nothing to worry about."""
+
+
+def probe_database(vendor: str) -> Callable[[], str]:
+    def probe() -> str:
+        if connection.vendor != vendor:
+            raise NotConfigured(f"the database is {connection.display_name}")
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT count(*) FROM django_migrations")
+        return f"version {'.'.join(map(str, connection.get_database_version()))}"
+
+    return probe
+
+
+def probe_redis() -> str:
+    if not (url := settings.EAGLE.celery.broker_url):
+        raise NotConfigured("the broker is a folder")
+    import redis
+
+    with redis.Redis.from_url(url, socket_timeout=TIMEOUT, retry=None) as client:
+        client.ping()
+    return "answers"
+
+
+def probe_milvus() -> str:
+    return f"{len(milvus.ping(TIMEOUT))} collections"
+
+
+def probe_vector_index() -> str:
+    if names := list(TextCollection.objects.filter(incomplete=True).values_list("name", flat=True)):
+        raise EagleError(f"{', '.join(names)} lost vectors and is being refilled from SQL")
+    return "no vectors are known to be missing"
+
+
+def probe_text_model() -> str:
+    if settings.EAGLE.embedding.text.base_url:
+        raise NotConfigured("an outside service embeds text; a probe would be billed")
+    return ", ".join(f"{model['name']} on {model['runtime']}" for model in encoders.ping(TIMEOUT))
+
+
+def probe_files() -> str:
+    files.ping()
+    files.require_room(0)
+    return f"{filesizeformat(files.free_bytes())} free"
+
+
+def probe_workers() -> str:
+    alive = Counter(Heartbeat.objects.alive().values_list("role", flat=True))
+    if unserved := [queue for queue in Queue.values if not alive[queue]]:
+        raise EagleError(f"no worker on {', '.join(unserved)}")
+    return ", ".join(f"{alive[queue]} on {queue}" for queue in Queue.values)
+
+
+def probe_beat() -> str:
+    if not Heartbeat.objects.alive().filter(role=Heartbeat.BEAT).exists():
+        raise EagleError("beat has stopped, so nothing is retried, recovered or sampled")
+    return "running"
+
+
+def unused(reason: str) -> Callable[[], str]:
+    def probe() -> str:
+        raise NotConfigured(reason)
+
+    return probe
+
+
+PROBES: dict[str, Callable[[], str]] = {
+    "sqlite": probe_database("sqlite"),
+    "postgres": probe_database("postgresql"),
+    "redis": probe_redis,
+    "milvus": probe_milvus,
+    "vector_index": probe_vector_index,
+    "text_model": probe_text_model,
+    "files": probe_files,
+    "celery": probe_workers,
+    "beat": probe_beat,
+    # Clients of EagleRAG expect these names in every reply.
+    "minio": unused("files are kept in a folder"),
+    "knowhere": unused("the built-in parsers read documents"),
+    "pixelrag": unused("no vision model is configured"),
+    "vlm": unused("no answering model is configured"),
+}

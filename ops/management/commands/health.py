@@ -1,0 +1,19 @@
+from typing import Any
+
+from ops.health.report import State, check_health
+from retrieval.management.base import EagleCommand
+
+
+class Command(EagleCommand):
+    help = "Probe every dependency. Exits with 1 if any is down."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        # Loaded on first use, it would take most of its probe's time.
+        import pymilvus  # noqa: F401
+
+        report = check_health()
+        styles = {State.UP: self.style.SUCCESS, State.DOWN: self.style.ERROR, State.UNKNOWN: str}
+        for name, found in report.dependencies.items():
+            self.stdout.write(styles[found.status](f"{name:14}{found.status:9}{found.detail}"))
+        if report.down:
+            raise SystemExit(1)

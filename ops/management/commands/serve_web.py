@@ -1,0 +1,43 @@
+import gc
+from importlib import import_module
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.db import connection
+from django.utils.module_loading import import_string
+
+from retrieval.management.base import EagleCommand
+
+# Loaded before the port opens, so that the first request is as fast as the rest.
+NEEDED_BY_REQUESTS = (settings.ROOT_URLCONF, "retrieval.search.retrievers", "pymilvus")
+
+
+class Command(EagleCommand):
+    help = "Run the web server, Daphne. `up` does this for you."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default=settings.EAGLE.app.host)
+        parser.add_argument("--port", type=int, default=settings.EAGLE.app.port)
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        from daphne.endpoints import build_endpoint_description_strings
+
+        from ops.web_server import WebServer
+
+        if connection.vendor == "postgresql":
+            # Each request has a thread of its own, which would otherwise log in anew.
+            # Workers have no pool, because one does not survive a fork.
+            connection.settings_dict["CONN_MAX_AGE"] = 0
+            connection.settings_dict["OPTIONS"]["pool"] = {
+                "min_size": 2,
+                "max_size": 20,
+                "timeout": 5,
+                "reconnect_timeout": 5,
+            }
+        for module in NEEDED_BY_REQUESTS:
+            import_module(module)
+        application = import_string(settings.ASGI_APPLICATION)
+        gc.freeze()
+        endpoints = build_endpoint_description_strings(host=host, port=port)
+        WebServer(application, endpoints=endpoints, server_name="eagle-rag").run()

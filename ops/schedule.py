@@ -1,0 +1,49 @@
+"""What beat runs, and how often."""
+
+import logging
+import time
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.db import close_old_connections
+from django_celery_beat.schedulers import DatabaseScheduler
+
+from ingest.jobs import worker
+from ingest.models import Heartbeat, Queue
+
+logger = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_RUNS = {
+    "reconcile": 2,
+    "watch_indexes": 10,
+    "daily_repair": 24 * 3600,
+}
+
+
+class Scheduler(DatabaseScheduler):
+    """django-celery-beat's scheduler, with our schedule and a heartbeat."""
+
+    last_heartbeat = float("-inf")
+
+    def setup_schedule(self) -> None:
+        self.app.conf.beat_schedule = {
+            # A run that could not start in time is dropped, so that none pile up in an outage.
+            task: {
+                "task": task,
+                "schedule": seconds,
+                "options": {"queue": Queue.OPS.value, "expire_seconds": 5 * seconds},
+            }
+            for task, seconds in SECONDS_BETWEEN_RUNS.items()
+        }
+        super().setup_schedule()
+
+    def tick(self, *args: Any, **kwargs: Any) -> float:
+        try:
+            if time.monotonic() - self.last_heartbeat >= Heartbeat.interval():
+                Heartbeat.record(worker.name(), Heartbeat.BEAT)
+                self.last_heartbeat = time.monotonic()
+            return min(float(super().tick(*args, **kwargs)), Heartbeat.interval())
+        except DatabaseError as error:
+            logger.warning("Beat cannot reach the database: %s", error)
+            close_old_connections()
+            return 1

@@ -1,0 +1,80 @@
+"""Gets an installation ready to run. Every step is safe to repeat."""
+
+import secrets
+import shutil
+import time
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.db import transaction
+
+from ingest.services import knowledge_bases
+from retrieval import access
+from retrieval.errors import EagleError
+from retrieval.inference.errors import ModelError
+from retrieval.inference.prepare import prepare_text_model
+from retrieval.models import ApiKey, KnowledgeBase
+
+ADMIN = "admin"
+
+
+@dataclass(frozen=True)
+class NewSecrets:
+    """Only what was made just now: neither can be read back later."""
+
+    password: str | None
+    key: str | None
+
+
+def prepare_database() -> None:
+    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    if not KnowledgeBase.objects.live().exists():
+        knowledge_bases.ensure_kb(name=settings.EAGLE.kb_name)
+
+
+def prepare_text_models() -> list[str]:
+    """Fetch and convert the default model and each KB's, and name those that we are to serve."""
+    config = settings.EAGLE.embedding.text
+    if config.base_url:
+        return []
+    in_use = KnowledgeBase.objects.live().values_list("text_model", flat=True)
+    models = sorted({config.model, *in_use})
+    for model in models:
+        try:
+            prepare_text_model(model, runtime=config.runtime, device=config.device)
+        except ModelError as error:
+            raise EagleError(str(error)) from error
+    return models
+
+
+def clear_leftovers() -> None:
+    """Remove the spooled uploads of a crash. Recent ones may belong to a running command."""
+    for entry in (settings.DATA_DIR / "tmp").iterdir():
+        if entry.lstat().st_mtime < time.time() - 3600:
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+
+
+@transaction.atomic
+def ensure_credentials() -> NewSecrets:
+    config = settings.EAGLE.auth
+    first_start = not User.objects.exists()
+    password = key = None
+    if configured := config.admin_password.get_secret_value():
+        _set_admin_password(configured)
+    elif first_start:
+        _set_admin_password(password := secrets.token_urlsafe(12))
+    if first_start and not config.api_key.get_secret_value() and not ApiKey.objects.exists():
+        key = access.create_key(name="first key")
+    return NewSecrets(password, key)
+
+
+def _set_admin_password(password: str) -> None:
+    admin, _ = User.objects.get_or_create(
+        username=ADMIN, defaults={"is_staff": True, "is_superuser": True}
+    )
+    # Setting it again would log the admin out at every start.
+    if not (admin.password and admin.check_password(password)):
+        admin.set_password(password)
+        admin.save()

@@ -1,0 +1,114 @@
+"""The programs that make up an installation, and how to tell that each still answers."""
+
+import random
+import signal
+import socket
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import httpx
+from django.conf import settings
+
+from ingest.models import Heartbeat, Queue
+from retrieval import encoders, local_ports
+from retrieval.errors import Component, EagleError
+from retrieval.milvus import connection as milvus
+
+MANAGE = (sys.executable, "-m", "eagle_site")
+PROBE_TIMEOUT = 5
+# Below the range that the system hands to outgoing connections, one of which could
+# otherwise take a server's port while it restarts.
+PRIVATE_PORTS = range(20_000, 32_000)
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    command: Sequence[str]
+    answers: Callable[[], bool]
+    stop_signal: signal.Signals = signal.SIGTERM
+    # Others need it while they shut down.
+    stops_last: bool = False
+
+
+def plan(*, host: str, port: int, text_models: Sequence[str]) -> list[Service]:
+    """Choose the private ports, publish them, and list what to run, slowest to start first."""
+    ports: dict[Component, int] = {}
+    services = [
+        Service(
+            "web",
+            [*MANAGE, "serve_web", "--host", host, "--port", str(port)],
+            partial(_web_answers, local_url(host, port)),
+        )
+    ]
+    if text_models:
+        ports[Component.TEXT_MODEL] = model_port = _private_port(taken=[port])
+        command = [*MANAGE, "serve_text_model", "--port", str(model_port), *text_models]
+        answers = partial(_succeeds, encoders.ping)
+        services.append(Service("text model", command, answers, stops_last=True))
+    if milvus.is_embedded():
+        ports[Component.MILVUS] = _private_port(taken=[port, *ports.values()])
+        services.append(_milvus_lite(ports[Component.MILVUS]))
+    services += [
+        Service(queue, [*MANAGE, "worker", queue], partial(_has_heartbeat, queue))
+        for queue in Queue.values
+    ]
+    services.append(Service("beat", [*MANAGE, "beat"], partial(_has_heartbeat, Heartbeat.BEAT)))
+    local_ports.publish(ports)
+    return services
+
+
+def local_url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def try_to_listen(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    socket.create_server((host, port), family=family).close()
+
+
+def _milvus_lite(port: int) -> Service:
+    command = [
+        *(sys.executable, "-m", "milvus_lite", "server"),
+        *("--data-dir", str(settings.DATA_DIR / "milvus")),
+        # It has no authentication, and with more than one thread it loses acknowledged rows.
+        *("--host", "127.0.0.1", "--port", str(port), "--max-workers", "1"),
+    ]
+    answers = partial(_succeeds, milvus.ping)
+    # It closes its files on SIGINT alone.
+    return Service("milvus", command, answers, stop_signal=signal.SIGINT, stops_last=True)
+
+
+def _private_port(*, taken: Sequence[int]) -> int:
+    for port in random.sample(PRIVATE_PORTS, 100):
+        try:
+            try_to_listen("127.0.0.1", port)
+        except OSError:
+            continue
+        if port not in taken:
+            return port
+    raise EagleError("There is no free port on 127.0.0.1.")
+
+
+def _succeeds(ping: Callable[[float], object]) -> bool:
+    try:
+        ping(PROBE_TIMEOUT)
+    except EagleError:
+        return False
+    return True
+
+
+def _web_answers(url: str) -> bool:
+    """Any reply will do, even the refusal that a request without a key gets."""
+    try:
+        httpx.get(url, timeout=PROBE_TIMEOUT, trust_env=False, verify=False)
+    except httpx.TransportError:
+        return False
+    return True
+
+
+def _has_heartbeat(role: str) -> bool:
+    return Heartbeat.objects.alive().filter(role=role).exists()

@@ -1,0 +1,22 @@
+"""The product's settings, on a data folder of the test run's own."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+from eagle_site.config.sources import PREFIX, SHORT_NAMES
+
+# A developer's own settings must never point the tests at real data.
+for name in [name for name in os.environ if name.startswith(PREFIX) or name in SHORT_NAMES]:
+    del os.environ[name]
+folder = os.environ[f"{PREFIX}STORAGE__DATA_DIR"] = tempfile.mkdtemp(prefix="eagle-tests-")
+atexit.register(shutil.rmtree, folder, ignore_errors=True)
+
+from eagle_site.settings import *  # noqa: E402, F403
+from eagle_site.settings import DATA_DIR, DATABASES  # noqa: E402
+
+tempfile.tempdir = None
+# On disk, so that threads share it as processes do.
+DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
