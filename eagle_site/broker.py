@@ -10,10 +10,10 @@ from kombu.utils.json import dumps
 
 
 class AtomicChannel(filesystem.Channel):
-    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
         # Kombu writes in place, and a worker that reads half a message exits.
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
-        draft.write_text(dumps(payload))
+        draft.write_text(dumps(message))
         draft.rename(f"{draft}.{queue}.msg")
 
 

@@ -20,7 +20,7 @@ class DurableStorage(FileSystemStorage):
     """Saves reach the disk before they return, since a database row is about to promise them."""
 
     def _save(self, name: str, content: "File[Any]") -> str:
-        name = super()._save(name, content)  # type: ignore[misc]
+        name = str(super()._save(name, content))  # type: ignore[misc]
         path = Path(self.path(name))
         for entry in (path, path.parent, path.parent.parent):
             descriptor = os.open(entry, os.O_RDONLY)

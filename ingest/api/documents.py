@@ -42,7 +42,7 @@ class ChunkPage(Page):
     max_limit = 1000
 
 
-class DocumentViewSet(viewsets.ReadOnlyModelViewSet[Document]):
+class DocumentViewSet(viewsets.ReadOnlyModelViewSet[Any]):
     """Documents, last updated first."""
 
     queryset = Document.objects.live().select_related("kb").order_by("-updated_at", "id")
@@ -62,6 +62,6 @@ class DocumentViewSet(viewsets.ReadOnlyModelViewSet[Document]):
     @action(detail=True, pagination_class=ChunkPage)
     def chunks(self, request: Request, **kwargs: Any) -> Response:
         """A document's chunks, in reading order."""
-        chunks = self.paginate_queryset(self.get_object().chunks.order_by("position")) or []
+        chunks: Any = self.paginate_queryset(self.get_object().chunks.order_by("position")) or []
         hits: Any = [Hit(chunk) for chunk in chunks]
         return self.get_paginated_response(HitSerializer(hits, many=True).data)

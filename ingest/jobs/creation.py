@@ -1,5 +1,7 @@
 """New jobs and stages. Both are made inside their caller's transaction."""
 
+from opentelemetry import propagate
+
 from ingest.jobs import fairness, states, waking
 from ingest.jobs.kinds import HANDLERS
 from ingest.models import Pipeline, Stage, TaskAudit
@@ -38,5 +40,7 @@ def start_job(
 def add_stage(job: TaskAudit, kind: Stage.Kind) -> None:
     queue, lane = HANDLERS[kind].queue, job.kb_name
     rank = fairness.rank_on_arrival(queue, lane)
-    Stage.objects.create(job=job, kind=kind, queue=queue, lane=lane, rank=rank)
+    stage = Stage(job=job, kind=kind, queue=queue, lane=lane, rank=rank)
+    propagate.inject(stage.trace_context)
+    stage.save()
     waking.wake_after_commit(queue)

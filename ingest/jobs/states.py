@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from ingest.models import Notification, Pipeline, Stage, Status, TaskAudit, TaskEvent
+from retrieval import telemetry
 from retrieval.errors import NotFound
 from retrieval.models import Document, DocumentStatus
 
@@ -72,6 +73,7 @@ def transition(
     _mirror_on_document(job)
     if ends:
         _notify(job, message)
+        transaction.on_commit(partial(_report_ending, job))
 
 
 def follow_stages(job: TaskAudit, message: str) -> None:
@@ -95,14 +97,28 @@ def record(job: TaskAudit, message: str, *, level: Level = Level.INFO, traceback
         job=job, status=job.status, level=level, message=message, traceback=traceback
     )
     log = partial(logger.log, logging.getLevelNamesMapping()[level], "%s: %s", job.name, message)
-    transaction.on_commit(lambda: log(extra={"job_id": job.pk}))
+    transaction.on_commit(lambda: log(extra={"job_id": job.pk, "request_id": job.request_id}))
 
 
 def _mirror_on_document(job: TaskAudit) -> None:
     if job.pipeline == Pipeline.INGEST and (status := DOCUMENT_STATUS.get(Status(job.status))):
         wiped = {"password": ""} if job.is_finished else {}
-        Document.objects.filter(pk=job.document_id).exclude(status=DocumentStatus.READY).update(
+        Document.objects.filter(pk=job.subject).exclude(status=DocumentStatus.READY).update(
             status=status, updated_at=job.updated_at, **wiped
+        )
+
+
+def _report_ending(job: TaskAudit) -> None:
+    if job.pipeline == Pipeline.INGEST:
+        telemetry.ai_event(
+            "ingest",
+            job_id=job.pk,
+            document_id=job.subject,
+            kb_name=job.kb_name,
+            status=job.status,
+            chunks=job.total,
+            attempts=job.attempts,
+            seconds=(job.updated_at - job.created_at).total_seconds(),
         )
 
 

@@ -32,8 +32,6 @@ FROZEN_AFTER_LEASES = 4
 
 # Made before the pool forks, so that the parent can tell its children.
 shutting_down = multiprocessing.RawValue(ctypes.c_bool, False)
-# The queue that this process serves, for the log.
-current_queue = ""
 _lease: Lease | None = None
 _switching = threading.Lock()
 
@@ -56,8 +54,6 @@ def drain(queue: str) -> None:
 
 
 def start_heartbeat(queue: Queue) -> None:
-    global current_queue
-    current_queue = queue
     threading.Thread(target=_beat, args=[queue], name="heartbeat", daemon=True).start()
 
 

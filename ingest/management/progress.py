@@ -24,10 +24,10 @@ def wait_for(job_ids: Collection[str], *, label: str) -> None:
                     "and run as soon as `manage.py up` does."
                 )
             pending = {job.pk for job in jobs}
-            bar.n = bar.total - sum(1 - job.progress / 100 for job in jobs)
+            bar.n = len(job_ids) - sum(1 - job.progress / 100 for job in jobs)
             bar.set_postfix_str(Waits().reason(min(jobs, key=lambda job: job.created_at)) or "")
             time.sleep(max(POLL_SECONDS, len(jobs) / 2000))
-        bar.update(bar.total - bar.n)
+        bar.update(len(job_ids) - bar.n)
 
 
 def _unfinished(job_ids: Collection[str]) -> list[TaskAudit]:

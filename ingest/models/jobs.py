@@ -4,6 +4,7 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
+from retrieval import telemetry
 from retrieval.models import Document, KnowledgeBase
 
 
@@ -26,6 +27,10 @@ class Pipeline(models.TextChoices):
 
 def new_job_id() -> str:
     return str(uuid.uuid4())
+
+
+def current_request_id() -> str:
+    return telemetry.context.get().get("request_id", "")
 
 
 class TaskAuditQuerySet(models.QuerySet["TaskAudit"]):
@@ -58,6 +63,7 @@ class TaskAudit(models.Model):
     error = models.TextField(blank=True)
     cancelled = models.BooleanField(default=False)
     dismissed = models.BooleanField(default=False, help_text="Hidden from lists; its work goes on.")
+    request_id = models.CharField(max_length=64, blank=True, default=current_request_id)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
@@ -79,6 +85,8 @@ class TaskAudit(models.Model):
             models.Index(fields=["created_at"]),
             models.Index(fields=["status", "created_at"]),
             models.Index(fields=["kb_name", "created_at"]),
+            # Recent endings, and old ones to purge.
+            models.Index(fields=["status", "finished_at"]),
         ]
 
     def __str__(self) -> str:

@@ -51,6 +51,7 @@ class Stage(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     phase = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     checkpoint = models.JSONField(default=dict)
+    trace_context = models.JSONField(default=dict)
 
     lane = models.CharField(max_length=64, help_text="Lanes take turns; each KB has one.")
     rank = models.BigIntegerField(help_text="Its place in the queue; see `ingest.jobs.fairness`.")
@@ -77,8 +78,10 @@ class Stage(models.Model):
             models.Index(fields=["state", "queue", "rank"]),
             # The tail of a lane.
             models.Index(fields=["state", "queue", "lane", "rank"]),
-            # Retries that have come due.
+            # Retries that have come due, and the longest wait.
             models.Index(fields=["state", "due_at"]),
+            # Recent throughput.
+            models.Index(fields=["state", "finished_at"]),
         ]
 
     def __str__(self) -> str:

@@ -29,10 +29,10 @@ class Heartbeat(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    @classmethod
-    def record(cls, name: str, role: str) -> None:
-        cls.objects.bulk_create(
-            [cls(name=name, role=role, seen_at=timezone.now())],
+    @staticmethod
+    def record(name: str, role: str) -> None:
+        Heartbeat.objects.bulk_create(
+            [Heartbeat(name=name, role=role, seen_at=timezone.now())],
             update_conflicts=True,
             unique_fields=["name"],
             update_fields=["role", "seen_at"],

@@ -3,7 +3,7 @@
 from ingest.jobs.leases import Lease, Outcome
 from ingest.models import Stage
 from ingest.parsing import detect_format
-from retrieval import files
+from retrieval import files, telemetry
 from retrieval.models import Document
 
 
@@ -14,5 +14,6 @@ def route(lease: Lease) -> Outcome:
         Document.objects.filter(pk=document.pk).update(
             pipeline="knowhere", extra=document.extra | {"format": file_format}
         )
+    telemetry.ai_event("route", document_id=str(document.pk), format=file_format, to="knowhere")
     message = f"Routed to knowhere_queue, since its content is {file_format}"
     return Outcome(message, next_stages=[Stage.Kind.PARSE])

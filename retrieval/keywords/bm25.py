@@ -21,7 +21,7 @@ def best_chunks(query: str, scope: Scope, *, limit: int) -> dict[int, float]:
     1.0 is a chunk of average length that holds each term once; repeats can exceed it.
     """
     terms = set(terms_of(query))
-    packed: dict[str, list[bytes]] = defaultdict(list)
+    packed: dict[str, list[bytes | memoryview]] = defaultdict(list)
     rows = Posting.objects.filter(kb__in=scope.kb_ids, term__in=terms)
     if scope.document_ids is not None:
         rows = rows.filter(document__in=scope.document_ids)

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db import close_old_connections
 
+from retrieval import telemetry
 from retrieval.errors import EagleError
 from retrieval.milvus.text_index import TextIndex
 from retrieval.models import Chunk
@@ -64,10 +66,14 @@ def search(
     top_k = top_k or config.final_top_k
     limit = max(config.recall_top_k, top_k)
     scope = Scope(kb_name, document_ids)
-    deadline = time.monotonic() + config.retriever_timeout
+    started = time.monotonic()
+    deadline = started + config.retriever_timeout
     pending = {
         index: _threads.submit(
-            _scores_in_thread, DenseRetriever(index, scope, limit=limit, deadline=deadline), query
+            copy_context().run,
+            _scores_in_thread,
+            DenseRetriever(index, scope, limit=limit, deadline=deadline),
+            query,
         )
         for index in TextIndex.all({kb.text_model for kb in scope.kbs})
     }
@@ -81,11 +87,25 @@ def search(
             degraded.append(Degradation("dense", problem))
     ranking = fuse(keyword=keyword, dense=dense)
     hits = list(islice(_read_back(ranking, scope, batch_size=top_k), top_k))
+    # The query's own words stay out of the logs.
+    telemetry.ai_event(
+        "query",
+        kb_name=kb_name,
+        query_length=len(query),
+        hits=[str(hit.chunk) for hit in hits],
+        degraded=[degradation.reason for degradation in degraded],
+        seconds=round(time.monotonic() - started, 4),
+    )
     return Results(hits, degraded, candidates=len(ranking), recall_top_k=limit)
 
 
 def _scores(retriever: "BaseRetriever", query: str) -> dict[int, float]:
-    return {int(hit.node_id): hit.get_score() for hit in retriever.retrieve(query)}
+    name, started = type(retriever).__name__, time.monotonic()
+    with telemetry.tracer.start_as_current_span(name):
+        found = retriever.retrieve(query)
+    seconds = round(time.monotonic() - started, 4)
+    telemetry.ai_event("retrieve", retriever=name, candidates=len(found), seconds=seconds)
+    return {int(hit.node_id): hit.get_score() for hit in found}
 
 
 def _scores_in_thread(retriever: "BaseRetriever", query: str) -> dict[int, float]:

@@ -12,8 +12,8 @@ class Command(EagleCommand):
         import pymilvus  # noqa: F401
 
         report = check_health()
-        styles = {State.UP: self.style.SUCCESS, State.DOWN: self.style.ERROR, State.UNKNOWN: str}
+        styles = {State.UP: self.style.SUCCESS, State.DOWN: self.style.ERROR}
         for name, found in report.dependencies.items():
-            self.stdout.write(styles[found.status](f"{name:14}{found.status:9}{found.detail}"))
+            self.stdout.write(f"{name:14}{found.status:9}{found.detail}", styles.get(found.status))
         if report.down:
             raise SystemExit(1)

@@ -1,4 +1,4 @@
-"""Django's and Celery's settings, derived from the operator's (see `eagle_site.config`)."""
+"""Hosts, apps, the database and the file store."""
 
 import tempfile
 from importlib.metadata import version
@@ -15,7 +15,7 @@ django_stubs_ext.monkeypatch()
 
 EAGLE = load_config()
 VERSION = version("eagle-rag")
-BASE_DIR = Path(__file__).resolve().parent.parent
+BASE_DIR = Path(__file__).resolve().parents[2]
 DATA_DIR = EAGLE.storage.data_dir
 
 data_folder.prepare(DATA_DIR)
@@ -77,8 +77,6 @@ TEMPLATES = [
     }
 ]
 TIME_ZONE = "UTC"
-LOGIN_URL = "admin:login"
-LOGIN_REDIRECT_URL = "admin:index"
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASES: dict[str, Any]
@@ -114,84 +112,3 @@ STORAGES = {
 }
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True
-
-REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": [
-        "retrieval.api.auth.KeyAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
-    ],
-    "DEFAULT_PERMISSION_CLASSES": ["retrieval.api.auth.HasAccess"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "retrieval.api.pagination.Page",
-    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_SCHEMA_CLASS": "retrieval.api.schema.Schema",
-    "EXCEPTION_HANDLER": "retrieval.api.errors.handle_exception",
-}
-SPECTACULAR_SETTINGS = {
-    "TITLE": "Eagle-RAG",
-    "VERSION": VERSION,
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    # Swagger UI would send the schema's address to a validator on the web.
-    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
-    "SERVE_INCLUDE_SCHEMA": False,
-    "SERVE_PERMISSIONS": REST_FRAMEWORK["DEFAULT_PERMISSION_CLASSES"],
-    "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {
-        "JobStatus": "ingest.models.Status",
-        "DocumentStatus": "retrieval.models.DocumentStatus",
-    },
-}
-
-CELERY: dict[str, Any] = {
-    "task_acks_late": True,
-    "task_reject_on_worker_lost": True,
-    "worker_prefetch_multiplier": 1,
-    "task_soft_time_limit": EAGLE.celery.soft_time_limit,
-    "task_time_limit": EAGLE.celery.time_limit,
-    "task_default_queue": "ops_queue",
-    "task_ignore_result": True,
-    "task_store_errors_even_if_ignored": True,
-    "result_backend": "django-db",
-    "result_extended": True,
-    "result_expires": 7 * 24 * 3600,
-    # A message is only a wake-up: one that cannot be sent at once is left to the reconciler.
-    "task_publish_retry": False,
-    "broker_connection_timeout": 1,
-    "broker_connection_max_retries": None,
-    "worker_cancel_long_running_tasks_on_connection_loss": False,
-    "worker_enable_remote_control": False,
-    "worker_proc_alive_timeout": 30,
-    "beat_scheduler": "ops.schedule:Scheduler",
-}
-if EAGLE.celery.broker_url:
-    CELERY["broker_url"] = EAGLE.celery.broker_url
-    CELERY["broker_transport_options"] = {
-        "socket_connect_timeout": 1,
-        "socket_timeout": 2,
-        "max_retries": 0,
-    }
-else:
-    CELERY["broker_url"] = "filesystem://localhost"
-    CELERY["broker_transport"] = "eagle_site.broker:Transport"
-    CELERY["broker_transport_options"] = {
-        "data_folder_in": str(DATA_DIR / "broker"),
-        "data_folder_out": str(DATA_DIR / "broker"),
-        "control_folder": str(DATA_DIR / "run" / "exchanges"),
-        "polling_interval": 0.03,
-    }
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {
-        "console": {"class": "logging.StreamHandler", "formatter": "plain", "level": "WARNING"}
-    },
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {
-        **{app: {"level": "INFO"} for app in ("ops", "ingest", "retrieval")},
-        "django.request": {"level": "ERROR"},
-    },
-}
