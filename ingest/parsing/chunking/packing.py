@@ -13,7 +13,7 @@ from ingest.parsing.model import Block, BlockKind, Passage
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-DEFAULT_MAX_TOKENS = 384
+DEFAULT_MAX_TOKENS = 512
 MAX_CHARS = 2000
 
 
@@ -33,6 +33,8 @@ class _Packer:
         self._tokenizer = tokenizer
         self._capacity = capacity
         self._crumb = capacity // 5
+        # A section this short says too little to be found by itself, so the next one joins it.
+        self._short = capacity // 3
         self._draft = Draft()
 
     def pack(self, blocks: Iterable[Block]) -> Iterator[Passage]:
@@ -63,7 +65,7 @@ class _Packer:
                 continue
             if block.page != page:
                 yield self._close()
-            elif block.kind is BlockKind.HEADING and not self._draft.size.fits(self._crumb):
+            elif block.kind is BlockKind.HEADING and not self._draft.size.fits(self._short):
                 yield self._close_before_lead()
             page = block.page
             yield from self._add(block, rendering, frame)
