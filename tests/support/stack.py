@@ -4,19 +4,25 @@ import os
 import secrets
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import psutil
 
+from tests.support.database import Database
 from tests.support.servers import free_port
 from tests.support.waiting import eventually
 
-MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+ROOT = Path(__file__).parents[2]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
 class Stack:
     """Settings are given as `celery__retry_backoff=0.1`; `env` holds any other variables."""
+
+    # A cluster's servers.
+    postgres = redis = None
 
     def __init__(self, folder, *, env=None, **settings):
         self.folder = Path(folder)
@@ -26,7 +32,7 @@ class Stack:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.key, self.password = secrets.token_urlsafe(24), secrets.token_urlsafe(12)
-        settings = {
+        self.settings = settings = {
             "storage__data_dir": self.data_dir,
             "auth__api_key": self.key,
             "auth__admin_password": self.password,
@@ -35,11 +41,13 @@ class Stack:
         self.env = {
             **{name: value for name, value in os.environ.items() if "EAGLE_RAG_" not in name},
             "DJANGO_SETTINGS_MODULE": "eagle_site.settings",
+            "PYTHONPATH": str(ROOT),
             **{f"EAGLE_RAG_{name.upper()}": str(value) for name, value in settings.items()},
             **(env or {}),
         }
         headers = {"Authorization": f"Bearer {self.key}"}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
+        self.database = Database(settings.get("postgres__dsn") or self.data_dir / "eagle.sqlite3")
         self.process = None
 
     def __enter__(self):
@@ -61,6 +69,7 @@ class Stack:
             self.wait_until_ready()
 
     def stop(self):
+        self.database.close()
         if self.process and self.process.poll() is None:
             self.process.terminate()
             self.process.wait(60)
@@ -81,9 +90,15 @@ class Stack:
         return [supervisor, *supervisor.children(recursive=True)]
 
     def service(self, word):
-        """The process whose command has `word` in it, such as a queue's name or `milvus_lite`."""
-        children = psutil.Process(self.process.pid).children()
-        return next(child for child in children if word in child.cmdline())
+        """The process whose command has `word` in it, such as a queue's name or `milvus_lite`.
+
+        None while it is being restarted.
+        """
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                if word in child.cmdline():
+                    return child
+        return None
 
     def manage(self, *arguments):
         command = [*MANAGE, *map(str, arguments)]

@@ -1,0 +1,52 @@
+"""A client that sends each document until it is accepted, as fast as it is allowed to."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import httpx
+
+PATIENCE = 300
+
+
+class Uploader:
+    def __init__(self, stack, kb, documents):
+        self.stack, self.kb = stack, kb
+        self.held_back = list(documents)
+        self._sent = {}
+        self._thread = ThreadPoolExecutor(1)
+        self._closed = Event()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._closed.set()
+        self._thread.shutdown(cancel_futures=True)
+
+    def release(self, count):
+        for document in self.held_back[:count]:
+            self._sent[document.name] = self._thread.submit(self._send, document)
+        del self.held_back[:count]
+
+    @property
+    def is_idle(self):
+        return all(upload.done() for upload in self._sent.values())
+
+    def finish(self):
+        """Send the rest, and give each document's job id by its name."""
+        self.release(len(self.held_back))
+        return {name: upload.result()["job_id"] for name, upload in self._sent.items()}
+
+    def _send(self, document):
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return self.stack.upload(document.name, document.content, kb=self.kb)
+            except httpx.HTTPError as error:
+                # Any other status would tell a real client not to try again.
+                final = isinstance(error, httpx.HTTPStatusError) and (
+                    error.response.status_code != 503
+                )
+                if final or self._closed.wait(0.2) or time.monotonic() > deadline:
+                    raise
