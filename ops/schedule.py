@@ -10,12 +10,16 @@ from django_celery_beat.schedulers import DatabaseScheduler
 
 from ingest.jobs import worker
 from ingest.models import Heartbeat, Queue
+from ops import alerts, samples
 
 logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_RUNS = {
     "reconcile": 2,
     "watch_indexes": 10,
+    "review_alerts": alerts.INTERVAL.seconds,
+    "sample_queues": samples.INTERVAL.seconds,
+    "purge_old_records": 3600,
     "daily_repair": 24 * 3600,
 }
 

@@ -22,6 +22,7 @@ DEFAULT_TEXT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Days = Annotated[float, Field(gt=0, le=36_500)]
 HttpUrl = Annotated[str, Field(pattern=r"^(https?://\S+)?$")]
 
 
@@ -146,6 +147,34 @@ class Ingest(Section):
     limits: IngestLimits = IngestLimits()
 
 
+class Telemetry(Section):
+    enabled: bool = True
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    # Relative to the data folder.
+    op_log_file: Path = Path("logs/operations.log")
+    ai_log_file: Path = Path("logs/ai_events.jsonl")
+    trace_file: Path = Path("logs/traces.jsonl")
+    log_max_bytes: PositiveInt = 20 * 2**20
+    log_backups: PositiveInt = 5
+    tracing_enabled: bool = False
+    otlp_endpoint: HttpUrl = ""
+
+
+class Alerts(Section):
+    after_seconds: NonNegativeFloat = 30
+    new_dead_letters: PositiveInt = 3
+    low_disk_bytes: NonNegativeInt = 2**30
+
+
+class Retention(Section):
+    sample_days: Days = 31
+    log_days: Days = 7
+    log_lines: PositiveInt = 500_000
+    task_event_days: Days = 90
+    notification_days: Days = 30
+    result_days: Days = 7
+
+
 class Config(Section):
     kb_name: Annotated[str, Field(pattern=r"^[a-z0-9_]{1,64}$")] = "default"
     app: App = App()
@@ -158,3 +187,6 @@ class Config(Section):
     embedding: Embedding = Embedding()
     router: Router = Router()
     ingest: Ingest = Ingest()
+    telemetry: Telemetry = Telemetry()
+    alerts: Alerts = Alerts()
+    retention: Retention = Retention()

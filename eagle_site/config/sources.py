@@ -38,6 +38,11 @@ SHORT_NAMES = {
     "ROUTER_FINAL_TOP_K": "router.final_top_k",
     "INGEST_MAX_FILE_BYTES": "ingest.limits.max_file_bytes",
     "INGEST_MAX_PDF_PAGES": "ingest.limits.max_pdf_pages",
+    "TELEMETRY_ENABLED": "telemetry.enabled",
+    "AI_TELEMETRY_LOG_FILE": "telemetry.ai_log_file",
+    "OP_LOG_FILE": "telemetry.op_log_file",
+    "OTEL_TRACING_ENABLED": "telemetry.tracing_enabled",
+    "OTEL_EXPORTER_OTLP_ENDPOINT": "telemetry.otlp_endpoint",
 }
 VARIABLE = re.compile(r"\$\{(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
 

@@ -1,0 +1,80 @@
+"""Tells of a condition once when it has lasted, and once when it is over.
+
+Any number of processes may do so at once: the one whose write changes the row does the telling.
+"""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from ingest.models import Notification
+from ops.alerts.detection import Condition, Kind, conditions
+from ops.health.report import check_health
+from ops.models import Alert
+
+logger = logging.getLogger("ops.alerts")
+
+INTERVAL = timedelta(seconds=20)
+# Two sightings further apart, such as on both sides of a restart, do not show that it lasted.
+LONGEST_GAP = 1.5 * INTERVAL
+TITLES: dict[str, tuple[str, str]] = {
+    Kind.QUEUE_STALLED: ("{} has stalled", "{} is no longer stalled"),
+    Kind.DEPENDENCY_DOWN: ("{} is down", "{} is back"),
+    Kind.DEAD_LETTERS_GROWING: ("Dead letters are growing", "Dead letters have stopped growing"),
+    Kind.LOW_DISK: ("The disk is nearly full", "The disk has room again"),
+}
+
+
+def review() -> None:
+    announce(conditions(check_health()))
+
+
+def announce(present: Sequence[Condition]) -> None:
+    now = timezone.now()
+    settled = now - timedelta(seconds=settings.EAGLE.alerts.after_seconds)
+    for condition in present:
+        _note(condition, now)
+        _raise_if_lasting(condition, settled)
+    for alert in Alert.objects.exclude(key__in=[condition.key for condition in present]):
+        if alert.raised_at is None:
+            Alert.objects.filter(key=alert.key, raised_at=None).delete()
+        elif alert.last_seen_at <= settled:
+            _clear(alert)
+
+
+def _note(condition: Condition, now: datetime) -> None:
+    same = Alert.objects.filter(key=condition.key)
+    same.filter(raised_at=None, last_seen_at__lt=now - LONGEST_GAP).delete()
+    alert = Alert(
+        key=condition.key,
+        kind=condition.kind,
+        subject=condition.subject,
+        first_seen_at=now,
+        last_seen_at=now,
+    )
+    Alert.objects.bulk_create(
+        [alert], update_conflicts=True, unique_fields=["key"], update_fields=["last_seen_at"]
+    )
+
+
+@transaction.atomic
+def _raise_if_lasting(condition: Condition, settled: datetime) -> None:
+    lasting = Alert.objects.filter(key=condition.key, raised_at=None, first_seen_at__lte=settled)
+    if lasting.update(raised_at=timezone.now()):
+        title = TITLES[condition.kind][0].format(condition.subject)
+        Notification.objects.create(type="alert_raised", title=title, body=condition.message)
+        transaction.on_commit(lambda: logger.error("Alert: %s", condition.message))
+
+
+@transaction.atomic
+def _clear(alert: Alert) -> None:
+    deleted, _ = Alert.objects.filter(key=alert.key, last_seen_at=alert.last_seen_at).delete()
+    if deleted:
+        title = TITLES[alert.kind][1].format(alert.subject)
+        body = f"The trouble began at {alert.first_seen_at:%H:%M %Z on %Y-%m-%d}."
+        Notification.objects.create(type="alert_cleared", title=title, body=body)
+        transaction.on_commit(lambda: logger.info("Alert cleared: %s", title))
