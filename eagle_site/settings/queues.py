@@ -15,7 +15,8 @@ CELERY: dict[str, Any] = {
     "task_store_errors_even_if_ignored": True,
     "result_backend": "django-db",
     "result_extended": True,
-    "result_expires": 7 * 24 * 3600,
+    # ops purges them itself, in transactions short enough for SQLite.
+    "result_expires": None,
     # A message is only a wake-up: one that cannot be sent at once is left to the reconciler.
     "task_publish_retry": False,
     "broker_connection_timeout": 1,
@@ -38,6 +39,5 @@ else:
     CELERY["broker_transport_options"] = {
         "data_folder_in": str(DATA_DIR / "broker"),
         "data_folder_out": str(DATA_DIR / "broker"),
-        "control_folder": str(DATA_DIR / "run" / "exchanges"),
         "polling_interval": 0.03,
     }

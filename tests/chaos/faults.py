@@ -147,10 +147,6 @@ class Faults:
             celery.conf.update(
                 broker_url="filesystem://localhost",
                 broker_transport="eagle_site.broker:Transport",
-                broker_transport_options={
-                    "data_folder_in": folder,
-                    "data_folder_out": folder,
-                    "control_folder": str(self.stack.folder / "exchanges"),
-                },
+                broker_transport_options={"data_folder_in": folder, "data_folder_out": folder},
             )
         return celery
