@@ -70,7 +70,11 @@ def _hold(lease: Lease | None) -> None:
 
 def _beat(queue: str) -> None:
     last_heartbeat = float("-inf")
+    lease = None
     while True:
+        # The reconciler shares this queue, so no stage may keep a process from it for long.
+        if queue == Queue.OPS and lease and lease is _lease:
+            lease.must_give_way = True
         # Native code that hangs with the GIL held stops this thread too. The timer is in C.
         patience = FROZEN_AFTER_LEASES * settings.EAGLE.celery.lease_seconds
         faulthandler.dump_traceback_later(patience, exit=True, file=sys.__stderr__ or 2)
@@ -100,4 +104,5 @@ def _stop(lease: Lease) -> None:
         with suppress(LeaseLost, DatabaseError):
             lease.hand_back()
         sign_off()
+        logging.shutdown()
         os._exit(0)

@@ -19,12 +19,14 @@ from ingest.models import Pipeline, TaskAudit
 from ingest.services import documents, knowledge_bases, uploads
 from retrieval import files, vectors
 from retrieval.errors import Unavailable
+from retrieval.milvus import connection as milvus
 from retrieval.milvus import drift
 from retrieval.milvus.text_index import TextIndex
 from retrieval.models import Chunk, Document, DocumentStatus, KnowledgeBase, StoredVector
 
 # A younger file without a row may belong to an upload that is about to commit.
 UPLOAD_GRACE = timedelta(hours=1)
+PING_TIMEOUT = 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ def watch_indexes() -> None:
     # An outage is the health probes' news to break.
     with suppress(Unavailable):
         for index in TextIndex.all():
+            # A hung Milvus must not hold the process that the reconciler needs next.
+            milvus.ping(PING_TIMEOUT)
             index.settle()
             surplus = drift.surplus(index)
             if surplus < 0:
