@@ -14,9 +14,11 @@ folder = os.environ[f"{PREFIX}STORAGE__DATA_DIR"] = tempfile.mkdtemp(prefix="eag
 atexit.register(shutil.rmtree, folder, ignore_errors=True)
 
 from eagle_site.settings import *  # noqa: E402, F403
-from eagle_site.settings import DATA_DIR, DATABASES  # noqa: E402
+from eagle_site.settings import DATA_DIR, DATABASES, LOGGING  # noqa: E402
 
 tempfile.tempdir = None
 # On disk, so that threads share it as processes do.
 DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# The log table is written by a thread of its own, which would escape a test's transaction.
+LOGGING["root"]["handlers"] = ["console"]

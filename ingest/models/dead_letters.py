@@ -37,7 +37,10 @@ class DeadLetter(models.Model):
                 fields=["job"], condition=models.Q(outcome="open"), name="one_open_letter_per_job"
             )
         ]
-        indexes = [models.Index(fields=["outcome", "created_at"])]
+        indexes = [
+            models.Index(fields=["outcome", "created_at"]),
+            models.Index(fields=["closed_at"]),
+        ]
 
     def __str__(self) -> str:
         return f"{self.cause}: {self.job_id}"

@@ -81,8 +81,9 @@ class TaskAudit(models.Model):
             )
         ]
         indexes = [
-            # Lists, newest first: all, by status, by KB.
+            # Lists, newest first: all, by kind, by status, by KB.
             models.Index(fields=["created_at"]),
+            models.Index(fields=["pipeline", "created_at"]),
             models.Index(fields=["status", "created_at"]),
             models.Index(fields=["kb_name", "created_at"]),
             # Recent endings, and old ones to purge.

@@ -79,9 +79,9 @@ class Stage(models.Model):
             # The tail of a lane.
             models.Index(fields=["state", "queue", "lane", "rank"]),
             # Retries that have come due, and the longest wait.
-            models.Index(fields=["state", "due_at"]),
+            models.Index(fields=["state", "queue", "due_at"]),
             # Recent throughput.
-            models.Index(fields=["state", "finished_at"]),
+            models.Index(fields=["state", "finished_at", "queue"]),
         ]
 
     def __str__(self) -> str:
