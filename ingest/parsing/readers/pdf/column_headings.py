@@ -1,5 +1,6 @@
 """Gives a table back the column headings that layout analysis left in the text above it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from liteparse import ParsedPage, TextItem
@@ -11,11 +12,9 @@ MAX_GAP_POINTS = 25
 MAX_HEADING_CHARS = 50
 
 
-def with_column_headings(page: ParsedPage) -> list[LayoutBlock]:
+def with_column_headings(found: Iterable[LayoutBlock], page: ParsedPage) -> list[LayoutBlock]:
     blocks: list[LayoutBlock] = []
-    for block in page.blocks or ():
-        if block.kind == "rule":
-            continue
+    for block in found:
         if block.header and not is_header(tuple(cell.text for cell in block.header)):
             block = replace(block, header=None, rows=[block.header, *(block.rows or ())])
         if block.kind == "table" and not block.header:

@@ -10,6 +10,7 @@ from liteparse.types import LayoutBlock
 from ingest.parsing.model import Block, BlockKind, Box, Row
 from ingest.parsing.readers.pdf.column_headings import with_column_headings
 from ingest.parsing.readers.pdf.margins import Line
+from ingest.parsing.readers.pdf.table_repair import with_rows_restored
 from ingest.parsing.tables import split_header
 
 MINOR_LEVEL = 6
@@ -25,7 +26,7 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def page_blocks(page: ParsedPage, running_lines: Sequence[Line]) -> Iterator[Block]:
-    for found in with_column_headings(page):
+    for found in with_column_headings(with_rows_restored(page), page):
         block = _table(found) if found.kind == "table" else _text_block(found, running_lines)
         if block.text or block.rows or block.header:
             yield replace(block, page=page.page_num, box=_box(found, page))

@@ -1,0 +1,77 @@
+"""A page as printed lines, each cut into cells where there is a gap."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from liteparse import TextItem
+
+from ingest.parsing.tables import is_amount
+
+# As a share of the type's height: wider than a space, narrower than the gap between columns.
+CELL_GAP = 0.6
+
+# A currency sign is often set far left of its amount, and so next to the amount before it.
+_TRAILING_CURRENCY = re.compile(r"(?:^|(?<=[\d)%–—-] ))[$€£¥]$")
+_NO_VALUE = re.compile(r"[$€£¥]? ?(?:[-–—]+|\*|#|n/?[am]) ?%?", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Cell:
+    text: str
+    left: float
+    right: float
+
+    @property
+    def is_figure(self) -> bool:
+        return is_amount(self.text) or bool(_NO_VALUE.fullmatch(self.text))
+
+
+@dataclass(frozen=True, slots=True)
+class PrintedLine:
+    items: Sequence[int]
+    """Indices into the page's text items."""
+    cells: Sequence[Cell]
+    top: float
+    bottom: float
+
+
+def printed_lines(items: Sequence[TextItem], indices: Iterable[int]) -> Iterator[PrintedLine]:
+    def middle(index: int) -> float:
+        return items[index].y + items[index].height / 2
+
+    upright = (n for n in sorted(indices) if items[n].text.strip() and not items[n].rotation)
+    lines: list[list[int]] = []
+    for index in sorted(upright, key=middle):
+        if lines and middle(index) - middle(lines[-1][0]) < items[index].height / 2:
+            lines[-1].append(index)
+        else:
+            lines.append([index])
+    for line in lines:
+        line.sort(key=lambda index: items[index].x)
+        members = [items[index] for index in line]
+        top, bottom = min(i.y for i in members), max(i.y + i.height for i in members)
+        yield PrintedLine(line, _cells(members), top, bottom)
+
+
+def _cells(items: Sequence[TextItem]) -> list[Cell]:
+    cells: list[Cell] = []
+    currency = ""
+    for item in items:
+        text, right = item.text.strip(), item.x + item.width
+        sign = _TRAILING_CURRENCY.search(text) if item is not items[-1] else None
+        if sign:
+            text, right = text[: sign.start()].strip(), right - item.height
+        if text and cells and not currency and _continues(cells[-1], item):
+            cells[-1].text += text if text in (")", "%") else f" {text}"
+            cells[-1].right = right
+        elif text:
+            cells.append(Cell(currency + text, item.x, right))
+            currency = ""
+        currency += sign[0] if sign else ""
+    return cells
+
+
+def _continues(cell: Cell, item: TextItem) -> bool:
+    is_suffix = cell.is_figure and item.text.strip() in (")", "%", ")%")
+    return is_suffix or item.x - cell.right < CELL_GAP * item.height
