@@ -1,8 +1,5 @@
-from django.contrib import admin
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
-
-admin.autodiscover()
 
 urlpatterns = [
     # Before the admin, whose prefix some of these share.
@@ -11,7 +8,7 @@ urlpatterns = [
     path("", include("retrieval.api.urls")),
     path("openapi.json", SpectacularAPIView.as_view(), {"format": "json"}, name="schema"),
     path("docs", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
-    path("admin/", admin.site.urls),
+    path("admin/", include("ops.console.urls")),
 ]
 
 handler404 = "retrieval.api.errors.not_found"

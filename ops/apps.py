@@ -1,4 +1,5 @@
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
+from django.db.models.signals import post_migrate
 
 
 class OpsConfig(AppConfig):
@@ -7,3 +8,6 @@ class OpsConfig(AppConfig):
 
     def ready(self) -> None:
         from ops import checks  # noqa: F401
+        from ops.console.groups import create_groups
+
+        post_migrate.connect(create_groups, sender=apps.get_app_config("retrieval"))

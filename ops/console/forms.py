@@ -1,0 +1,68 @@
+from typing import Any
+
+from django import forms
+
+from ingest.models import Queue
+from retrieval.models import ApiKey, KnowledgeBase
+from retrieval.search.service import MAX_QUERY_LENGTH, MAX_TOP_K
+
+
+class KnowledgeBaseForm(forms.ModelForm[KnowledgeBase]):
+    class Meta:
+        model = KnowledgeBase
+        fields = ["display_name", "description"]
+        widgets = {"description": forms.Textarea({"rows": 3})}
+
+
+class NewKnowledgeBaseForm(KnowledgeBaseForm):
+    class Meta(KnowledgeBaseForm.Meta):
+        fields = ["name", *KnowledgeBaseForm.Meta.fields]
+        help_texts = {"name": "What programs call it: a-z, 0-9 and underscores. It cannot change."}
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if name == "overview":
+            raise forms.ValidationError("This name is taken by /knowledge_bases/overview.")
+        return name
+
+
+class ConfirmNameForm(forms.Form):
+    name = forms.CharField(widget=forms.TextInput({"autocomplete": "off"}))
+
+    def __init__(self, *, expected: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.expected = expected
+        self.fields["name"].label = f"Type {expected} to confirm"
+
+    def clean_name(self) -> str:
+        if self.cleaned_data["name"] != self.expected:
+            raise forms.ValidationError("That is not its name, so nothing was deleted.")
+        return self.expected
+
+
+class KeyForm(forms.ModelForm[ApiKey]):
+    class Meta:
+        model = ApiKey
+        fields = ["name"]
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="Query", max_length=MAX_QUERY_LENGTH, required=False)
+    kb = forms.CharField(label="Knowledge base", required=False)
+    top_k = forms.IntegerField(label="Results", min_value=1, max_value=MAX_TOP_K, required=False)
+
+
+class LogFilterForm(forms.Form):
+    q = forms.CharField(
+        widget=forms.SearchInput({"placeholder": "Text in the line", "aria-label": "Text"})
+    )
+    job_id = forms.CharField(
+        widget=forms.SearchInput({"placeholder": "Job id", "aria-label": "Job id"})
+    )
+    level = forms.ChoiceField(
+        choices=[("", "Any level"), ("WARNING", "Warnings and errors"), ("ERROR", "Errors")],
+        widget=forms.Select({"aria-label": "Level"}),
+    )
+    queue = forms.ChoiceField(
+        choices=[("", "Any queue"), *Queue.choices], widget=forms.Select({"aria-label": "Queue"})
+    )

@@ -1,0 +1,113 @@
+"""What is wrong now, in words, each with the way to its fix."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.urls import reverse
+from django_celery_beat.models import PeriodicTask
+
+from ingest.models import Stage
+from ops import alerts
+from ops.console.counts import Counts
+from ops.console.wording import in_words, quantity
+from ops.health.report import Report
+
+RESTARTS = "The supervisor restarts its own processes; if this lasts, the log says why."
+ADVICE = {
+    "milvus": "Uploads are kept and keyword search still works. Jobs resume once it is back.",
+    "text_model": "Uploads are kept and keyword search still works. Jobs resume once it is back.",
+    "redis": "Uploads are kept, but no worker is woken for them. Start Redis and work resumes.",
+    "files": "Uploads are refused. Check that the data folder is mounted, writable and not full.",
+    "vector_index": "Search by meaning may miss passages until the refill ends.",
+    "celery": f"Jobs wait until there is one. {RESTARTS}",
+}
+
+
+@dataclass(frozen=True)
+class Fix:
+    label: str
+    url: str
+    # A button that does it, as opposed to a link to where it can be looked into.
+    acts: bool = False
+
+
+@dataclass(frozen=True)
+class Problem:
+    title: str
+    advice: str
+    fix: Fix
+    urgent: bool = True
+
+
+def find(counts: Counts, report: Report | None) -> list[Problem]:
+    """The urgent ones first. Without a report, those that the database alone can show."""
+    conditions = alerts.conditions(report) if report else []
+    growing = any(condition.kind == "dead_letters_growing" for condition in conditions)
+    problems = [
+        *_beat(counts),
+        *(_dependencies(report) if report else []),
+        *_alerts(conditions),
+        *_pauses(counts),
+        *_dead_letters(counts, growing=growing),
+        *_schedule(),
+    ]
+    return sorted(problems, key=lambda problem: not problem.urgent)
+
+
+def _beat(counts: Counts) -> Iterator[Problem]:
+    if not counts.beat_is_alive:
+        advice = f"Nothing is retried, recovered or sampled, and no alert is sent. {RESTARTS}"
+        yield Problem("Beat has stopped", advice, _read_the_log())
+
+
+def _dependencies(report: Report) -> Iterator[Problem]:
+    for name, finding in report.down.items():
+        if name == "beat":
+            continue
+        fix = _read_the_log()
+        if held := Stage.objects.filter(state=Stage.State.BLOCKED, blocked_on=name).count():
+            waiting = reverse("admin:jobs", query={"state": "retrying"})
+            fix = Fix(f"See {quantity(held, 'waiting job')}", waiting)
+        detail = f"{finding.detail[:1].upper()}{finding.detail[1:].rstrip('.')}."
+        title = {"celery": "Workers are missing", "vector_index": "The index is incomplete"}.get(
+            name, f"{in_words(name)} is down"
+        )
+        yield Problem(title, f"{detail} {ADVICE.get(name, '')}".strip(), fix)
+
+
+def _alerts(conditions: list[alerts.Condition]) -> Iterator[Problem]:
+    for condition in conditions:
+        if condition.kind == "queue_stalled":
+            its_jobs = reverse("admin:jobs", query={"queue": condition.subject})
+            title = f"{condition.subject} has stalled"
+            yield Problem(title, condition.message, Fix("See why its jobs wait", its_jobs))
+        elif condition.kind == "low_disk":
+            fix = Fix("See what can go", reverse("admin:kbs"))
+            yield Problem("The disk is nearly full", condition.message, fix)
+
+
+def _pauses(counts: Counts) -> Iterator[Problem]:
+    for queue in counts.paused:
+        advice = "Uploads are accepted, but its jobs wait until it is resumed."
+        fix = Fix("Resume", reverse("admin:resume", args=[queue]), acts=True)
+        yield Problem(f"{queue} is paused", advice, fix, urgent=False)
+
+
+def _dead_letters(counts: Counts, *, growing: bool) -> Iterator[Problem]:
+    if counts.dead:
+        title = f"{quantity(counts.dead, 'job')} gave up{', and more are failing' * growing}"
+        advice = "Replay them once the cause is mended, or discard them."
+        fix = Fix("Review dead letters", reverse("admin:dead_letters"))
+        yield Problem(title, advice, fix, urgent=growing)
+
+
+def _schedule() -> Iterator[Problem]:
+    if names := list(PeriodicTask.objects.filter(enabled=False).values_list("name", flat=True)):
+        schedule = reverse("admin:django_celery_beat_periodictask_changelist")
+        advice = f"Beat does not run {', '.join(names)} until a superuser enables it."
+        fix = Fix("Open the schedule", schedule)
+        yield Problem("Part of the schedule is switched off", advice, fix, urgent=False)
+
+
+def _read_the_log() -> Fix:
+    return Fix("Read the log", reverse("admin:logs", query={"level": "WARNING"}))

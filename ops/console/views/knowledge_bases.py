@@ -1,0 +1,105 @@
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.generic import FormView
+
+from ingest import selectors
+from ingest.services import knowledge_bases
+from ops.console import activity
+from ops.console.forms import ConfirmNameForm, KnowledgeBaseForm, NewKnowledgeBaseForm
+from ops.console.paging import page_of
+from ops.console.views.base import Action, ConsolePage, OperatorsOnly
+from ops.console.views.documents import document_page
+from retrieval.errors import Conflict
+from retrieval.models import KnowledgeBase
+
+
+class KnowledgeBaseList(ConsolePage):
+    title = "Knowledge bases"
+    template_name = "console/kbs.html"
+
+    def content(self) -> dict[str, Any]:
+        return {"page": page_of(selectors.kbs_with_totals().order_by("name"), self.request)}
+
+
+class AboutKnowledgeBase(ConsolePage):
+    @cached_property
+    def kb(self) -> KnowledgeBase:
+        return selectors.kbs_with_totals().named(self.kwargs["name"])
+
+    def content(self) -> dict[str, Any]:
+        return {"kb": self.kb, "subtitle": self.kb.display_name}
+
+
+class KnowledgeBaseDetail(AboutKnowledgeBase):
+    title = "Knowledge base"
+    template_name = "console/kb.html"
+    live_template = "console/parts/kb.html"
+
+    def content(self) -> dict[str, Any]:
+        return super().content() | {
+            "page": document_page(self.kb.documents.live(), self.request),
+            "max_file_bytes": settings.EAGLE.ingest.limits.max_file_bytes,
+        }
+
+
+class CreateKnowledgeBase(OperatorsOnly, ConsolePage, FormView[NewKnowledgeBaseForm]):
+    title = "New knowledge base"
+    template_name = "console/kb_form.html"
+    form_class = NewKnowledgeBaseForm
+
+    def form_valid(self, form: NewKnowledgeBaseForm) -> HttpResponse:
+        try:
+            kb = knowledge_bases.create_kb(**form.cleaned_data)
+        except Conflict as conflict:
+            form.add_error("name", str(conflict))
+            return self.form_invalid(form)
+        activity.record(self.request, "Created", kb)
+        return redirect("admin:kb", kb.name)
+
+
+class EditKnowledgeBase(OperatorsOnly, AboutKnowledgeBase, FormView[KnowledgeBaseForm]):
+    title = "Edit knowledge base"
+    template_name = "console/kb_form.html"
+    form_class = KnowledgeBaseForm
+
+    def get_initial(self) -> dict[str, Any]:
+        return {field: getattr(self.kb, field) for field in KnowledgeBaseForm.Meta.fields}
+
+    def form_valid(self, form: KnowledgeBaseForm) -> HttpResponse:
+        knowledge_bases.update_kb(kb=self.kb, **form.cleaned_data)
+        activity.record(self.request, "Edited", self.kb)
+        return redirect("admin:kb", self.kb.name)
+
+
+class DeleteKnowledgeBase(OperatorsOnly, AboutKnowledgeBase, FormView[ConfirmNameForm]):
+    title = "Delete knowledge base"
+    template_name = "console/kb_delete.html"
+    form_class = ConfirmNameForm
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"expected": self.kb.name}
+
+    def form_valid(self, form: ConfirmNameForm) -> HttpResponse:
+        knowledge_bases.delete_kb(kb=self.kb)
+        activity.record(self.request, "Deleted", self.kb)
+        messages.success(self.request, f"Deleted {self.kb.name}. A job is removing its files.")
+        return redirect("admin:kbs")
+
+
+class RebuildKnowledgeBase(Action):
+    job_id = ""
+
+    def act(self, **kwargs: Any) -> None:
+        kb = KnowledgeBase.objects.named(kwargs["name"])
+        job = knowledge_bases.rebuild_kb(kb=kb)
+        activity.record(self.request, "Started a rebuild", job)
+        self.job_id = job.pk
+
+    def next_url(self) -> str:
+        return reverse("admin:job", args=[self.job_id]) if self.job_id else reverse("admin:kbs")
