@@ -4,12 +4,16 @@ import warnings
 from celery import Celery, signals
 from django.conf import settings
 
+from ops.telemetry import workers
+
 # Celery would run Django's checks, and with them load every view into every worker.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 # While this signal has a receiver, Celery leaves logging as Django has set it up.
 signals.setup_logging.connect(lambda **_: None, weak=False)
 # Each of the four workers would say so at length, although none ever unpickles a message.
 warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+
+workers.connect()
 
 app = Celery("eagle_rag")
 app.conf.update(settings.CELERY)

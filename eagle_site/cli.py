@@ -6,6 +6,8 @@ import sys
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
+from ops.telemetry import tracing
+
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "eagle_site.settings")
@@ -14,4 +16,5 @@ def main() -> None:
         import eagle_site.celery  # noqa: F401
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+    tracing.install()
     execute_from_command_line(sys.argv)

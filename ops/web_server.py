@@ -1,4 +1,7 @@
-"""Daphne, changed so that an upload stays on disk and one that cannot be kept is refused early."""
+"""Daphne, changed so that neither an upload nor a slow reader's reply piles up in memory.
+
+An upload that cannot be kept is refused early.
+"""
 
 import asyncio
 import io
@@ -9,9 +12,11 @@ from typing import IO, Any
 # First, since it installs the Twisted reactor that everything else has to use.
 from daphne.server import Server  # isort: skip
 from daphne.http_protocol import WebRequest
+from daphne.ws_protocol import WebSocketProtocol
 from django.conf import settings
 
 from ingest.services.uploads import file_too_large
+from ops.streams.back_pressure import Valve
 from retrieval import files
 from retrieval.errors import DiskFull
 
@@ -57,6 +62,11 @@ class BoundedRequest(WebRequest):
             return self.channel.loseConnection()
         return super().process()
 
+    def finish(self) -> None:
+        if self.producer and self.channel:
+            self.unregisterProducer()
+        super().finish()
+
     def refuse_beyond_limit(self, size: int) -> None:
         if (self.getHeader("content-type") or "").lower().startswith("multipart/form-data"):
             if size > settings.EAGLE.ingest.limits.max_file_bytes + FORM_OVERHEAD:
@@ -100,6 +110,26 @@ class WebServer(Server):
         if isinstance(protocol, BoundedRequest) and protocol.received > PIECE_BYTES:
             scope["spooled_body"], protocol.content = protocol.content, io.BytesIO()
         return super().create_application(protocol, scope)
+
+    async def handle_reply(self, protocol: Any, message: Message) -> None:
+        await super().handle_reply(protocol, message)
+        details = self.connections.get(protocol)
+        if details is None or "disconnected" in details:
+            return
+        if "valve" not in details and (connection := _connection_to_throttle(protocol)):
+            details["valve"] = Valve()
+            connection.registerProducer(details["valve"], streaming=True)
+        if "valve" in details:
+            await details["valve"].wait_until_open()
+
+
+def _connection_to_throttle(protocol: Any) -> Any:
+    if isinstance(protocol, WebSocketProtocol):
+        # The HTTP channel that it was upgraded from is still registered.
+        protocol.transport.unregisterProducer()
+        return protocol.transport
+    # A short reply is buffered whole, so that its thread is free at once.
+    return protocol if protocol.sentLength > PIECE_BYTES else None
 
 
 def _with_spooled_body(

@@ -1,10 +1,30 @@
-from django.urls import path
+from django.urls import path, re_path
 
-from ops.api import health
+from ingest.api.tasks import JOB_ID_PATTERN
+from ops.api import config, health, metrics, milvus, queues, streams
+
+flush = milvus.UpkeepView.as_view(upkeep="flush")
+clean = milvus.UpkeepView.as_view(upkeep="compact")
 
 urlpatterns = [
     path("", health.AboutView.as_view(), name="about"),
     path("health", health.HealthView.as_view(), name="health"),
     path("health/ready", health.ReadyView.as_view(), name="ready"),
+    path("metrics", metrics.MetricsView.as_view(), name="metrics"),
+    path("ingest/queue-metrics", queues.QueueMetricsView.as_view(), name="queue-metrics"),
+    re_path(
+        rf"^tasks/(?P<job_id>{JOB_ID_PATTERN})/stream$",
+        streams.TaskStreamView.as_view(),
+        name="task-stream",
+    ),
+    path("admin/logs", streams.LogStreamView.as_view(), name="logs"),
     path("admin/probes", health.ProbesView.as_view(), name="probes"),
+    path("admin/config", config.ConfigView.as_view(), name="config"),
+    path("admin/celery", queues.CeleryView.as_view(), name="celery"),
+    path("admin/milvus", milvus.MilvusView.as_view(), name="milvus"),
+    path("admin/milvus/flush", flush, name="milvus-flush"),
+    path("admin/milvus/clean", clean, name="milvus-clean"),
+    # For the text collections alone, which are all that there are.
+    path("admin/knowhere/flush", flush, name="knowhere-flush"),
+    path("admin/knowhere/clean", clean, name="knowhere-clean"),
 ]

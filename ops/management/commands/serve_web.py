@@ -1,4 +1,5 @@
 import gc
+import logging
 from importlib import import_module
 from typing import Any
 
@@ -7,7 +8,10 @@ from django.core.management.base import CommandParser
 from django.db import connection
 from django.utils.module_loading import import_string
 
+from ops.alerts import stand_in
 from retrieval.management.base import EagleCommand
+
+logger = logging.getLogger(__name__)
 
 # Loaded before the port opens, so that the first request is as fast as the rest.
 NEEDED_BY_REQUESTS = (settings.ROOT_URLCONF, "retrieval.search.retrievers", "pymilvus")
@@ -39,5 +43,7 @@ class Command(EagleCommand):
             import_module(module)
         application = import_string(settings.ASGI_APPLICATION)
         gc.freeze()
+        stand_in.start()
+        logger.info("The web server is starting on %s, port %s", host, port)
         endpoints = build_endpoint_description_strings(host=host, port=port)
         WebServer(application, endpoints=endpoints, server_name="eagle-rag").run()

@@ -1,0 +1,1 @@
+"""Where logs, AI events, traces and metrics go. docs/observability.md describes each."""
