@@ -23,7 +23,7 @@ class Counts:
 
 
 def current() -> Counts:
-    stages = Counter(dict(Stage.objects.unfinished().values_list("state").annotate(Count("*"))))
+    stages = Counter(dict(Stage.objects.unfinished().values_list("state").annotate(Count("id"))))
     unread = Notification.objects.unread()[: MAX_UNREAD_SHOWN + 1].count()
     return Counts(
         running=stages[Stage.State.RUNNING],

@@ -42,7 +42,7 @@ class Problem:
 def find(counts: Counts, report: Report | None) -> list[Problem]:
     """The urgent ones first. Without a report, those that the database alone can show."""
     conditions = alerts.conditions(report) if report else []
-    growing = any(condition.kind == "dead_letters_growing" for condition in conditions)
+    growing = any(condition.kind == alerts.Kind.DEAD_LETTERS_GROWING for condition in conditions)
     problems = [
         *_beat(counts),
         *(_dependencies(report) if report else []),
@@ -77,11 +77,11 @@ def _dependencies(report: Report) -> Iterator[Problem]:
 
 def _alerts(conditions: list[alerts.Condition]) -> Iterator[Problem]:
     for condition in conditions:
-        if condition.kind == "queue_stalled":
+        if condition.kind == alerts.Kind.QUEUE_STALLED:
             its_jobs = reverse("admin:jobs", query={"queue": condition.subject})
             title = f"{condition.subject} has stalled"
             yield Problem(title, condition.message, Fix("See why its jobs wait", its_jobs))
-        elif condition.kind == "low_disk":
+        elif condition.kind == alerts.Kind.LOW_DISK:
             fix = Fix("See what can go", reverse("admin:kbs"))
             yield Problem("The disk is nearly full", condition.message, fix)
 

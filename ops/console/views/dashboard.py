@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, JsonResponse
 from django.utils import timezone
+from django.views.decorators.http import require_safe
 from django.views.generic import TemplateView
 
 from ingest.models import Heartbeat, Queue, Stage
@@ -53,6 +54,7 @@ class Counts(TemplateView):
     template_name = "console/parts/counts.html"
 
 
+@require_safe
 def depths(request: HttpRequest, span: str) -> JsonResponse:
     """The chart's points, with times in milliseconds as JavaScript counts them."""
     if span not in SPANS:
