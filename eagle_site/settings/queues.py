@@ -39,5 +39,5 @@ else:
     CELERY["broker_transport_options"] = {
         "data_folder_in": str(DATA_DIR / "broker"),
         "data_folder_out": str(DATA_DIR / "broker"),
-        "polling_interval": 0.03,
+        "polling_interval": 1,
     }
