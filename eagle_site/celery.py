@@ -12,6 +12,8 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 signals.setup_logging.connect(lambda **_: None, weak=False)
 # Each of the four workers would say so at length, although none ever unpickles a message.
 warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+# Said whenever the broker goes away, although the setting that it asks about is set.
+warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional breaking change")
 
 workers.connect()
 

@@ -6,7 +6,7 @@ nothing for it.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 from typing import Any
@@ -51,7 +51,7 @@ def take() -> MetricSample:
 def series(span: timedelta) -> dict[str, list[tuple[datetime, int]]]:
     """Peak depths over the last `span`, oldest first. A time without samples has no point."""
     step = math.ceil(span / INTERVAL / MAX_POINTS) * INTERVAL.seconds
-    rows = list(
+    rows: list[Mapping[str, Any]] = list(
         MetricSample.objects.filter(taken_at__gt=timezone.now() - span)
         .values(bucket=Epoch("taken_at") / step)
         .annotate(*(Max(name) for name in MetricSample.SERIES))

@@ -17,8 +17,8 @@ PIPELINE_QUEUES = (Queue.ROUTER, Queue.KNOWHERE, Queue.PIXELRAG)
 
 
 class SecondsField(serializers.FloatField):
-    def to_representation(self, value: Any) -> float:
-        return round(float(value.total_seconds()), 1)
+    def to_representation(self, value: Any) -> Any:
+        return round(value.total_seconds(), 1)
 
 
 class QueueMetricSerializer(serializers.Serializer[queues.QueueStats]):

@@ -14,9 +14,13 @@ EVENTS = {(200, "text/event-stream"): OpenApiTypes.STR}
 LAST_EVENT_ID = "Last-Event-ID"
 
 
-class LogStreamView(APIView):
+class StreamView(APIView):
     content_negotiation_class = AnyAccept
+    # Not HEAD, whose reply would never end.
+    http_method_names = ["get", "options"]
 
+
+class LogStreamView(StreamView):
     @extend_schema(
         parameters=[LogQuerySerializer, OpenApiParameter(LAST_EVENT_ID, int, "header")],
         responses=EVENTS,
@@ -29,9 +33,7 @@ class LogStreamView(APIView):
         return EventStream(log_events(*LogQuerySerializer(data=query).locate()))
 
 
-class TaskStreamView(APIView):
-    content_negotiation_class = AnyAccept
-
+class TaskStreamView(StreamView):
     @extend_schema(responses=EVENTS)
     def get(self, request: Request, job_id: str) -> EventStream:
         """A `progress` event every 1.5 s until the job ends, or `timeout` after 300 s unchanged."""

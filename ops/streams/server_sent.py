@@ -43,7 +43,7 @@ class Exchange:
     async def __call__(self, message: Message) -> None:
         await self._send(message)
 
-    async def receive(self) -> Message:
+    async def receive(self) -> Any:
         message = await self._receive()
         self.is_open = message["type"] != "http.disconnect"
         return message

@@ -19,8 +19,11 @@ CAPACITY = 5000
 BATCH_SIZE = 100
 # Lines come in bursts, and one write costs about as much as a hundred.
 LINGER_SECONDS = 0.05
-# After this long without a line, a failed write is tried again or else the output is closed.
+# After this long without a line, the output is closed.
 QUIET_SECONDS = 3
+RETRY_SECONDS = 0.5
+# A busy database refuses a write now and then, which is not worth a word.
+FAILURES_WORTH_TELLING = 3
 FLUSH_SECONDS = 2
 
 
@@ -56,7 +59,7 @@ class BackgroundHandler(logging.Handler, ABC):
         self._inbox: queue.SimpleQueue[Entry | Pause] = queue.SimpleQueue()
         self._unwritten: list[Entry] = []
         self._dropped = 0
-        self._failing = False
+        self._failures = 0
         self._thread: threading.Thread | None = None
 
     def handle(self, record: logging.LogRecord) -> bool:
@@ -86,20 +89,23 @@ class BackgroundHandler(logging.Handler, ABC):
         return pause
 
     def _serve(self) -> None:
-        at_work = False
+        timeout: float | None = None
         while True:
-            arrivals = self._collect(timeout=QUIET_SECONDS if at_work else None)
+            arrivals = self._collect(timeout)
             pauses = [item for item in arrivals if isinstance(item, Pause)]
             self._unwritten += [item for item in arrivals if isinstance(item, Entry)]
             self._write_all()
-            if pauses or self._failing or not arrivals:
+            if pauses or self._failures or not arrivals:
                 with suppress(Exception):
                     self.close_output()
             for pause in pauses:
                 pause.reached.set()
             for pause in pauses:
                 pause.over.wait()
-            at_work = bool(arrivals or self._unwritten)
+            if self._failures:
+                timeout = min(RETRY_SECONDS * self._failures, QUIET_SECONDS)
+            else:
+                timeout = QUIET_SECONDS if arrivals else None
 
     def _collect(self, timeout: float | None) -> list[Entry | Pause]:
         try:
@@ -120,13 +126,13 @@ class BackgroundHandler(logging.Handler, ABC):
                 self.write([Entry(logging.WARNING, __name__, notice)])
                 self._dropped -= dropped
         except Exception as error:
-            if not self._failing:
+            self._failures += 1
+            if self._failures == FAILURES_WORTH_TELLING:
                 with suppress(OSError, ValueError):
                     reason = mask_credentials(str(error)).partition("\n")[0]
                     sys.stderr.write(f"The log {self.name} cannot be written for now: {reason}\n")
-            self._failing = True
         else:
-            self._failing = False
+            self._failures = 0
 
 
 _handlers: WeakSet[BackgroundHandler] = WeakSet()

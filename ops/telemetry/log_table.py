@@ -44,7 +44,7 @@ def insert(entries: Sequence[Entry]) -> None:
         elif is_new:
             # A line is not worth a disk flush under the lock that jobs need, nor a long wait.
             cursor.execute("PRAGMA synchronous=NORMAL")
-            cursor.execute("PRAGMA busy_timeout=500")
+            cursor.execute("PRAGMA busy_timeout=1000")
         cursor.execute(sql, values)
 
 

@@ -42,7 +42,7 @@ def _observed(request: HttpRequest) -> Iterator[Finish]:
     request_id = offered if USABLE_ID.fullmatch(offered) else uuid.uuid4().hex
     request.request_id = request_id  # type: ignore[attr-defined]
     # Labels come from fixed sets, or any client could make the metrics grow without end.
-    method = request.method if request.method in HTTPMethod.__members__ else "OTHER"
+    method = str(request.method) if request.method in HTTPMethod.__members__ else "OTHER"
 
     def finish(response: HttpResponseBase) -> HttpResponseBase:
         view = request.resolver_match.view_name if request.resolver_match else "none"

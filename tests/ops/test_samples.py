@@ -69,3 +69,20 @@ def test_a_long_series_has_few_points_and_keeps_its_peak():
     assert [depth for depth in depths if depth > 1] == [50]
     assert abs(times[depths.index(50)] - rows.ago(30 * 777)) < timedelta(minutes=5)
     assert tuple(series) == MetricSample.SERIES
+
+
+def test_a_running_installation_keeps_the_peak_of_a_real_burst(each_stack):
+    kb = each_stack.create_kb()
+    each_stack.call("POST", "/queues/router_queue/pause")
+    try:
+        jobs = [each_stack.upload(f"{n}.txt", f"Note {n}.", kb=kb)["job_id"] for n in range(4)]
+    finally:
+        each_stack.call("POST", "/queues/router_queue/resume")
+    for job_id in jobs:
+        each_stack.wait_for(job_id)
+
+    taken = each_stack.manage("shell", "-c", "from ops import samples; samples.take()")
+
+    assert taken.returncode == 0, taken.stderr
+    points = each_stack.call("GET", "/admin/celery")["queue_backlog_series"]
+    assert max(point["peaks"]["router_queue"] for point in points[-3:]) >= 4

@@ -2,6 +2,7 @@ import json
 import logging
 import os
 import threading
+import uuid
 from pathlib import Path
 
 import psutil
@@ -17,8 +18,9 @@ from retrieval import telemetry
 
 
 def logger_with(handler):
-    logger = logging.Logger("test")
-    logger.addHandler(handler)
+    logger = logging.getLogger(f"handlers.{uuid.uuid4().hex}")
+    logger.handlers, logger.propagate = [handler], False
+    logger.setLevel(logging.INFO)
     return logger
 
 
@@ -88,7 +90,8 @@ def test_lines_wait_while_the_database_refuses_them(table, capsys):
     with connection.cursor() as cursor:
         cursor.execute("ALTER TABLE log_line RENAME TO away")
         logger.info("during")
-        table.flush()
+        for _ in range(2 * background.FAILURES_WORTH_TELLING):
+            table.flush()
         cursor.execute("ALTER TABLE away RENAME TO log_line")
     logger.info("after")
 
