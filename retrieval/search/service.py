@@ -18,7 +18,7 @@ from retrieval.errors import EagleError
 from retrieval.milvus.text_index import TextIndex
 from retrieval.models import Chunk
 from retrieval.scope import Scope
-from retrieval.search.fusion import fuse
+from retrieval.search.fusion import fuse, spread_over_pages
 
 if TYPE_CHECKING:
     from llama_index.core.base.base_retriever import BaseRetriever
@@ -85,7 +85,8 @@ def search(
         dense.append(scores)
         if problem:
             degraded.append(Degradation("dense", problem))
-    ranking = fuse(keyword=keyword, dense=dense)
+    ranking = fuse(keyword=keyword, dense=dense, limit=limit)
+    ranking = spread_over_pages(ranking, _pages_of(ranking))
     hits = list(islice(_read_back(ranking, scope, batch_size=top_k), top_k))
     # The query's own words stay out of the logs.
     telemetry.ai_event(
@@ -132,6 +133,11 @@ def _collect(
     if index.collection.incomplete:
         return scores, "Milvus lost vectors and is being refilled"
     return scores, ""
+
+
+def _pages_of(chunk_ids: Collection[int]) -> dict[int, tuple[UUID, int]]:
+    rows = Chunk.objects.filter(id__in=chunk_ids).values_list("id", "document_id", "page_nums")
+    return {id_: (document_id, pages[0]) for id_, document_id, pages in rows if pages}
 
 
 def _read_back(ranking: Mapping[int, float], scope: Scope, *, batch_size: int) -> Iterator[Hit]:
