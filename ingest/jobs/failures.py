@@ -149,9 +149,14 @@ def _hold_back(
 
 def _hit_the_time_limit(error: BaseException | None) -> bool:
     """The limit strikes anywhere, and a library may report it as an error of its own."""
-    while error and not isinstance(error, SoftTimeLimitExceeded):
-        error = error.__cause__ or error.__context__
-    return error is not None
+    # pymilvus raises errors from themselves, so the chain can be a loop.
+    seen = set()
+    while error is not None and id(error) not in seen:
+        if isinstance(error, SoftTimeLimitExceeded):
+            return True
+        seen.add(id(error))
+        error = error.__context__ if error.__cause__ in (None, error) else error.__cause__
+    return False
 
 
 def _storable(text: str) -> str:

@@ -48,7 +48,7 @@ def lock(job_id: str) -> TaskAudit:
     return job
 
 
-@transaction.atomic(savepoint=False)
+@transaction.atomic
 def transition(
     job: TaskAudit,
     status: Status,
