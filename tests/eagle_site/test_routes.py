@@ -1,0 +1,103 @@
+import re
+from io import StringIO
+
+import pytest
+from django.contrib.auth.models import Permission, User
+from django.core.management import call_command
+from rest_framework.test import APIClient
+
+PUBLIC = {"/health", "/health/ready"}
+
+
+@pytest.fixture
+def operations(api):
+    paths = api.get("/openapi.json").json()["paths"]
+    return [
+        (method.upper(), re.sub(r"\{\w+\}", "1", path))
+        for path, methods in paths.items()
+        for method in methods
+        if path not in PUBLIC
+    ]
+
+
+def client_for(*permissions, is_staff=True):
+    user = User.objects.create(username="someone", is_staff=is_staff)
+    user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+    client = APIClient()
+    client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+@pytest.mark.parametrize("header", ["", "Bearer wrong", "Bearer ", "Basic abc", "Bearer clé"])
+def test_every_route_needs_a_key(operations, header):
+    client = APIClient(HTTP_AUTHORIZATION=header)
+    routes = [*operations, ("GET", "/openapi.json")]
+
+    assert {route for route in routes if client.generic(*route).status_code != 401} == set()
+
+
+def test_one_who_may_only_look_can_search_but_change_nothing(operations):
+    client = client_for("look")
+    writes = [(method, path) for method, path in operations if method != "GET"]
+
+    assert {route for route in writes if client.generic(*route).status_code != 403} == {
+        ("POST", "/search")
+    }
+    assert client.get("/tasks").status_code == 200
+
+
+def test_a_session_without_either_permission_sees_nothing(db):
+    assert client_for().get("/tasks").status_code == 403
+
+
+def test_a_session_must_pass_the_csrf_check(admin_user):
+    client = APIClient(enforce_csrf_checks=True)
+    client.force_login(admin_user, backend="django.contrib.auth.backends.ModelBackend")
+
+    assert client.post("/notifications/read-all").status_code == 403
+
+
+def test_the_configured_key_works_beside_stored_ones(db, config):
+    config.auth.api_key = type(config.auth.api_key)("from-the-environment")
+
+    response = APIClient(HTTP_AUTHORIZATION="Bearer from-the-environment").get("/tasks")
+
+    assert response.status_code == 200
+
+
+def test_cors_is_closed(api):
+    response = api.get("/tasks", HTTP_ORIGIN="https://elsewhere.example")
+
+    assert "Access-Control-Allow-Origin" not in response
+
+
+def test_an_unknown_route_is_a_json_404(api):
+    response = api.get("/nonesuch")
+
+    assert (response.status_code, response.json()) == (404, {"detail": "Not found."})
+
+
+def test_the_schema_is_valid_and_has_no_guesses(db):
+    schema = StringIO()
+    call_command("spectacular", "--validate", "--fail-on-warn", stdout=schema)
+
+    assert "/knowledge_bases/{name}/rebuild" in schema.getvalue()
+
+
+def test_the_docs_page_loads_nothing_from_elsewhere(admin_client):
+    page = admin_client.get("/docs").content.decode()
+
+    sources = re.findall(r'(?:src|href)="([^"]+)"', page)
+    assert sources
+    assert all(source.startswith("/static/") for source in sources)
+
+
+def test_a_browser_without_a_session_is_sent_from_the_docs_to_the_login(client, db):
+    assert client.get("/docs").url == "/admin/login/?next=/docs"
+
+
+def test_the_models_have_their_migrations(db):
+    report = StringIO()
+    call_command("makemigrations", "--check", "--dry-run", stdout=report)
+
+    assert "No changes" in report.getvalue()

@@ -1,0 +1,17 @@
+from retrieval.milvus.text_index import TextIndex
+from retrieval.models.chunks import CHUNK_ID_LIMIT
+from retrieval.search.service import search
+from tests.samples import make_pdf
+
+
+def book(pages, subject="harbour"):
+    """A PDF that makes one chunk of each page."""
+    return make_pdf([f"The {subject} has {number} {'ab' * number} cranes." for number in pages])
+
+
+def in_milvus():
+    return {id_ for index in TextIndex.all() for id_ in index.ids_between(0, CHUNK_ID_LIMIT)}
+
+
+def found(query, **options):
+    return [hit.chunk.document.name for hit in search(query=query, **options).hits]
