@@ -16,7 +16,7 @@ function showSelection(changed) {
 
 function confirmFirst(button) {
   dialog.querySelector("p").textContent = button.dataset.confirm;
-  dialog.querySelector("[value=yes]").textContent = button.textContent;
+  dialog.querySelector("[value=yes]").textContent = button.dataset.confirmWith ?? button.textContent;
   // On submit and not on close, which comes later: by then a refresh may have removed the button.
   dialog.onsubmit = ({ submitter }) => submitter.value && button.form.requestSubmit(button);
   dialog.showModal();

@@ -101,6 +101,6 @@ for (const button of buttons) {
 // Unfold switches the theme by a class on the root element.
 new MutationObserver(redraw).observe(document.documentElement, { attributeFilter: ["class"] });
 setInterval(() => {
-  if (!document.hidden && document.querySelector("#live-switch").dataset.state === "live") load();
+  if (!document.hidden && document.querySelector("#live-switch").dataset.state !== "stopped") load();
 }, REFRESH_MS);
 load();

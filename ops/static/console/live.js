@@ -1,11 +1,12 @@
 // Refreshes each element that has `data-every`, through htmx, and says when that is not working.
 
 const STOPPED_KEY = "liveUpdatesStopped";
-const LABELS = { live: "Live", stopped: "Stopped", lost: "Offline" };
+const LABELS = { live: "Live", held: "On hold", stopped: "Stopped", lost: "Offline" };
 
 const toggle = document.querySelector("#live-switch");
 const warning = document.querySelector("#connection-lost");
 const failing = new Set();
+const held = new Set();
 const lastAnswers = new WeakMap();
 let isStopped = sessionStorage.getItem(STOPPED_KEY) === "yes";
 let isPressing = false;
@@ -30,7 +31,7 @@ function refresh(region) {
 }
 
 function showState() {
-  const state = isStopped ? "stopped" : failing.size ? "lost" : "live";
+  const state = isStopped ? "stopped" : failing.size ? "lost" : held.size ? "held" : "live";
   toggle.dataset.state = state;
   toggle.textContent = LABELS[state];
   warning.hidden = state !== "lost";
@@ -53,10 +54,12 @@ function beforeSwap({ detail }) {
   const { target: region, xhr } = detail;
   const asked = new URL(region.getAttribute("hx-get"), location);
   const isLoggedOut = new URL(xhr.responseURL).pathname !== asked.pathname;
+  if (isInUse(region)) held.add(region);
+  else held.delete(region);
   if (isLoggedOut || xhr.status === 404) {
     detail.shouldSwap = false;
     location.reload();
-  } else if (isInUse(region) || lastAnswers.get(region) === xhr.response) {
+  } else if (held.has(region) || lastAnswers.get(region) === xhr.response) {
     detail.shouldSwap = false;
   } else if (detail.shouldSwap) {
     lastAnswers.set(region, xhr.response);
