@@ -1,0 +1,17 @@
+import tempfile
+from contextlib import ExitStack, contextmanager
+
+from tests.support.servers import Postgres, Redis
+from tests.support.stack import Stack
+
+
+@contextmanager
+def installation(*, cluster=False):
+    """A fresh one with default settings: embedded, or on PostgreSQL and Redis."""
+    with ExitStack() as cleanup:
+        settings = {}
+        if cluster:
+            settings["postgres__dsn"] = cleanup.enter_context(Postgres()).url
+            settings["celery__broker_url"] = cleanup.enter_context(Redis()).url
+        folder = cleanup.enter_context(tempfile.TemporaryDirectory())
+        yield cleanup.enter_context(Stack(folder, **settings))
