@@ -1,3 +1,4 @@
+from django.contrib.auth.decorators import login_required
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
@@ -7,7 +8,7 @@ urlpatterns = [
     path("", include("ingest.api.urls")),
     path("", include("retrieval.api.urls")),
     path("openapi.json", SpectacularAPIView.as_view(), {"format": "json"}, name="schema"),
-    path("docs", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
+    path("docs", login_required(SpectacularSwaggerView.as_view(url_name="schema")), name="docs"),
     path("admin/", include("ops.console.urls")),
 ]
 
