@@ -1,6 +1,7 @@
 """This process's one connection to Milvus, opened on first use and again after a failure."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -14,8 +15,18 @@ if TYPE_CHECKING:
     from pymilvus import MilvusClient
 
 CONNECT_TIMEOUT = 2
+# Otherwise a new client inherits its predecessor's back-off, of up to two minutes.
+GRPC_OPTIONS = {"grpc.use_local_subchannel_pool": 1}
+LITE_GRPC_OPTIONS = {
+    # A proxy named in the environment is for the outside world, never for loopback.
+    "grpc.enable_http_proxy": 0,
+    # Milvus Lite hangs up on a client that pings as often as pymilvus does.
+    "grpc.keepalive_time_ms": 3_600_000,
+    "grpc.keepalive_permit_without_calls": 0,
+}
 
 _clients: dict[str, "MilvusClient"] = {}
+_connecting = threading.Lock()
 
 
 def is_embedded() -> bool:
@@ -28,16 +39,17 @@ def connected() -> Iterator["MilvusClient"]:
     import grpc
     from pymilvus import MilvusException
 
-    uri = _uri()
+    uri, client = _uri(), None
     try:
-        yield _clients.get(uri) or _connect(uri)
+        yield (client := _clients.get(uri) or _connect(uri))
     except (MilvusException, grpc.RpcError) as error:
         timed_out = (
             isinstance(error, grpc.RpcError) and error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
         )
         # A client that has seen its server die may never reconnect, so it is replaced.
         # One that only found it slow is kept: other threads are using it.
-        if not timed_out and (client := _clients.pop(uri, None)):
+        if client and not timed_out and _clients.get(uri) is client:
+            _clients.pop(uri, None)
             client.close()
         detail = error.details() if isinstance(error, grpc.RpcError) else error.message
         raise Unavailable(Component.MILVUS, str(detail).partition("\n")[0][:200]) from error
@@ -56,18 +68,26 @@ def _uri() -> str:
 
 
 def _connect(uri: str) -> "MilvusClient":
+    # pymilvus connects under a lock of its own, for which threads would queue without a limit.
+    if not _connecting.acquire(timeout=CONNECT_TIMEOUT):
+        raise Unavailable(Component.MILVUS, "it does not accept a connection")
+    try:
+        return _clients.get(uri) or _clients.setdefault(uri, _new_client(uri))
+    finally:
+        _connecting.release()
+
+
+def _new_client(uri: str) -> "MilvusClient":
     from pymilvus import MilvusClient
 
     # On import it gives itself a handler, which logs a traceback for each error that it raises.
     logging.getLogger("pymilvus").setLevel(logging.CRITICAL)
     config = settings.EAGLE.milvus
-    client = MilvusClient(
+    return MilvusClient(
         uri,
         token=config.token.get_secret_value(),
         db_name=config.db_name,
         timeout=CONNECT_TIMEOUT,
         dedicated=True,
+        grpc_options=GRPC_OPTIONS | (LITE_GRPC_OPTIONS if is_embedded() else {}),
     )
-    if (first := _clients.setdefault(uri, client)) is not client:
-        client.close()
-    return first
