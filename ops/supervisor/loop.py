@@ -30,8 +30,12 @@ class Supervised:
         self.start()
 
     def start(self) -> None:
+        if self.service.before_start:
+            self.service.before_start()
         self.group = ProcessGroup(self.service.command)
-        self.started_at = self.answered_at = self.moved_at = time.monotonic()
+        self.started_at = self.moved_at = time.monotonic()
+        # Counted, not timed, so that a supervisor that was itself suspended blames nobody.
+        self.silent_checks = 0
         self.restart_at: float | None = None
 
     def tend(self) -> None:
@@ -55,8 +59,11 @@ class Supervised:
             # Heartbeats cannot be read, which is no fault of those who write them.
             connection.close()
             answers = True
-        if answers:
-            self.answered_at = time.monotonic()
+        except Exception:
+            # This thread must go on, or the service would never be checked again.
+            logger.exception("Could not check %s", self.service.name)
+            answers = False
+        self.silent_checks = 0 if answers else self.silent_checks + 1
 
     def _trouble(self, now: float) -> str:
         if (code := self.group.exit_code()) is not None:
@@ -65,7 +72,7 @@ class Supervised:
         frozen_limit = 2 * settings.EAGLE.celery.lease_seconds + CHECK_SECONDS
         if now - self.moved_at > frozen_limit and self.group.is_frozen():
             return "is frozen"
-        if now - self.answered_at > SILENCE_LIMIT:
+        if self.silent_checks * CHECK_SECONDS >= SILENCE_LIMIT:
             return f"has not answered for {SILENCE_LIMIT} s"
         return ""
 

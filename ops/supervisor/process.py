@@ -8,20 +8,26 @@ from contextlib import suppress
 
 import psutil
 
-# The read returns when the supervisor's end of the pipe closes, which even SIGKILL brings about.
-GUARD = 'read _; kill -s KILL -- "-$0" 2>/dev/null'
+# Its second read returns when the supervisor's end of the pipe closes, even through SIGKILL.
+GUARD = 'read group && { read _; kill -s KILL -- "-$group" 2>/dev/null; }'
+# The program names its own group to the guard, so that there is no moment when it runs unguarded.
+LAUNCHER = 'echo $$ >&0 && exec "$@" </dev/null'
 
 
 class ProcessGroup:
     def __init__(self, command: Sequence[str]) -> None:
+        self._start_guard()
         # A session of its own, so that Ctrl-C reaches the supervisor alone, which stops in order.
-        self.leader = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
-        self.guard = self._start_guard()
+        self.leader = subprocess.Popen(
+            ["/bin/sh", "-c", LAUNCHER, "sh", *command], stdin=self._pipe, start_new_session=True
+        )
 
     def exit_code(self) -> int | None:
         if self.guard.poll() is not None:
             self._end_guard()
-            self.guard = self._start_guard()
+            self._start_guard()
+            with suppress(BrokenPipeError):
+                os.write(self._pipe, b"%d\n" % self.leader.pid)
         return self.leader.poll()
 
     def is_frozen(self) -> bool:
@@ -43,10 +49,14 @@ class ProcessGroup:
         self.leader.wait()
         self._end_guard()
 
-    def _start_guard(self) -> subprocess.Popen[bytes]:
-        command = ["/bin/sh", "-c", GUARD, str(self.leader.pid)]
-        return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    def _start_guard(self) -> None:
+        far_end, self._pipe = os.pipe()
+        self.guard = subprocess.Popen(
+            ["/bin/sh", "-c", GUARD], stdin=far_end, start_new_session=True
+        )
+        os.close(far_end)
 
     def _end_guard(self) -> None:
         self.guard.kill()
-        self.guard.communicate()
+        self.guard.wait()
+        os.close(self._pipe)

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import httpx
-from django.conf import settings
 
 from ingest.models import Heartbeat, Queue
 from retrieval import encoders, local_ports
 from retrieval.errors import Component, EagleError
 from retrieval.milvus import connection as milvus
+from retrieval.milvus import lite
 
 MANAGE = (sys.executable, "-m", "eagle_site")
 PROBE_TIMEOUT = 5
@@ -31,6 +31,7 @@ class Service:
     stop_signal: signal.Signals = signal.SIGTERM
     # Others need it while they shut down.
     stops_last: bool = False
+    before_start: Callable[[], None] | None = None
 
 
 def plan(*, host: str, port: int, text_models: Sequence[str]) -> list[Service]:
@@ -73,13 +74,19 @@ def try_to_listen(host: str, port: int) -> None:
 def _milvus_lite(port: int) -> Service:
     command = [
         *(sys.executable, "-m", "milvus_lite", "server"),
-        *("--data-dir", str(settings.DATA_DIR / "milvus")),
+        *("--data-dir", str(lite.folder())),
         # It has no authentication, and with more than one thread it loses acknowledged rows.
         *("--host", "127.0.0.1", "--port", str(port), "--max-workers", "1"),
     ]
-    answers = partial(_succeeds, milvus.ping)
-    # It closes its files on SIGINT alone.
-    return Service("milvus", command, answers, stop_signal=signal.SIGINT, stops_last=True)
+    return Service(
+        "milvus",
+        command,
+        partial(lite.answers, port, PROBE_TIMEOUT),
+        # It closes its files on SIGINT alone.
+        stop_signal=signal.SIGINT,
+        stops_last=True,
+        before_start=lite.remove_half_made_collections,
+    )
 
 
 def _private_port(*, taken: Sequence[int]) -> int:

@@ -1,4 +1,4 @@
-"""The faults, and how often each is dealt. None waits for the stack to recover."""
+"""The faults, and how often each is dealt. They overlap: none waits for its job to recover."""
 
 import uuid
 from collections import Counter
@@ -10,6 +10,8 @@ import redis
 from celery import Celery
 
 from tests.support import harm
+from tests.support.servers import listens
+from tests.support.waiting import eventually
 
 # Weights follow cost: a worker is replaced by a fork, but a whole stack takes 30 CPU seconds.
 EMBEDDED = {
@@ -137,6 +139,8 @@ class Faults:
     def _start_again(self):
         self.stack.process.wait()
         self.stack.start(wait=False)
+        # However slow a start is, it must not be taken for stuck work.
+        eventually(lambda: listens(self.stack.port), seconds=600)
 
     def _publisher(self):
         celery = Celery(set_as_current=False, fixups=[])

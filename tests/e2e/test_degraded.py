@@ -1,6 +1,7 @@
 """What still works while a dependency is dead or hung, and what follows when it is back."""
 
 import json
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -116,6 +117,16 @@ def test_a_wiped_milvus_is_refilled_without_the_model(stack, kb):
         with harm.frozen(psutil.Process(stack.process.pid)):
             eventually(lambda: refilled() - earlier)
             assert model.status() == psutil.STATUS_STOPPED
+
+    assert names(search_in_full(stack, "vacation allowance", kb)) == ["holiday.txt"]
+
+
+def test_a_collection_that_milvus_died_creating_is_made_again(stack, kb):
+    collection = stack.data_dir / "milvus" / "collections" / "eagle_text"
+    with harm.dead(stack, harm.MILVUS):
+        # It makes the folder first, and writes the schema next.
+        shutil.rmtree(collection)
+        collection.mkdir()
 
     assert names(search_in_full(stack, "vacation allowance", kb)) == ["holiday.txt"]
 
