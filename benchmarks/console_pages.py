@@ -105,7 +105,7 @@ def fill(jobs):
         document=cast(digits("0", 32), "uuid"),
         position="n",
         kind="'text'",
-        headings=cast("""'["Part ' || n / 200 || '", "Section ' || n / 10 || '"]'""", "jsonb"),
+        headings=cast("""'["Part ' || (n / 200) || '", "' || (n / 10) || '"]'""", "jsonb"),
         content=f"'{'Some words of a passage. ' * 40}'",
     )
     insert(

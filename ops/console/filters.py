@@ -7,7 +7,9 @@ from typing import Any
 from uuid import UUID
 
 import django_filters
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import Concat
+from django.db.models.lookups import Exact
 
 from ingest.models import Pipeline, Queue, Stage, Status, TaskAudit
 from retrieval.models import Document, DocumentStatus
@@ -37,13 +39,19 @@ def id_starts_with(prefix: str) -> Q:
 class JobFilter(django_filters.FilterSet):
     state = django_filters.ChoiceFilter(choices=list(JOB_STATES.items()), method="in_state")
     queue = django_filters.ChoiceFilter(choices=Queue.choices, method="on_queue")
-    kind = django_filters.ChoiceFilter("pipeline", choices=Pipeline.choices)
-    kb = django_filters.CharFilter("kb_name")
+    kind = django_filters.ChoiceFilter("pipeline", choices=Pipeline.choices, method="equal")
+    kb = django_filters.CharFilter("kb_name", method="equal")
     q = django_filters.CharFilter(method="matching")
+
+    def equal(self, jobs: QuerySet[TaskAudit], column: str, value: str) -> QuerySet[TaskAudit]:
+        if column == self.narrowest_column:
+            return jobs.filter(**{column: value})
+        # Given several indexes, SQLite may walk one that holds most jobs. This hides the column's.
+        return jobs.filter(Exact(Concat(column, Value("")), value))
 
     def in_state(self, jobs: QuerySet[TaskAudit], name: str, state: str) -> QuerySet[TaskAudit]:
         if state not in STAGE_STATES:
-            return jobs.filter(status=state)
+            return self.equal(jobs, "status", state)
         return jobs.filter(pk__in=Stage.objects.filter(state__in=STAGE_STATES[state]).values("job"))
 
     def on_queue(self, jobs: QuerySet[TaskAudit], name: str, queue: str) -> QuerySet[TaskAudit]:
@@ -55,6 +63,16 @@ class JobFilter(django_filters.FilterSet):
         if self.searched_since:
             jobs = jobs.filter(created_at__gt=self.searched_since)
         return jobs.filter(name__icontains=text)
+
+    @cached_property
+    def narrowest_column(self) -> str | None:
+        """The one whose filter leaves the fewest jobs. None if ids or stages narrow them more."""
+        asked = self.form.cleaned_data
+        if asked.get("state") in STAGE_STATES or asked.get("queue") or self.found_by_id:
+            return None
+        if asked.get("kind") and asked["kind"] != Pipeline.INGEST:
+            return "pipeline"
+        return "kb_name" if asked.get("kb") and asked.get("state") != Status.FAILED else "status"
 
     @cached_property
     def found_by_id(self) -> list[str]:
