@@ -3,7 +3,8 @@
 const AT_ONCE = 3;
 
 const form = document.querySelector("#upload");
-const picker = form.querySelector("[type=file]");
+// Kept out of the page, where Unfold would take it for one of its own widgets.
+const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true });
 const panel = form.querySelector("#uploads");
 const waiting = [];
 const tally = { files: 0, accepted: 0, known: 0, refused: 0, sending: 0 };
@@ -112,6 +113,7 @@ async function onDrop({ dataTransfer }) {
   }
 }
 
+form.querySelector(".dropzone").addEventListener("click", () => picker.click());
 picker.addEventListener("change", () => {
   add([...picker.files]);
   picker.value = "";
