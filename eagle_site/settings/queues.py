@@ -32,6 +32,9 @@ if EAGLE.celery.broker_url:
         "socket_connect_timeout": 1,
         "socket_timeout": 2,
         "max_retries": 0,
+        # Acknowledge in memory. An ack that fails in Redis keeps its prefetch slot for good,
+        # and a worker with no slot left neither reads nor notices that it should reconnect.
+        "ack_emulation": False,
     }
 else:
     CELERY["broker_url"] = "filesystem://localhost"

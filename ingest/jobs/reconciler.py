@@ -7,11 +7,12 @@ from functools import partial
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from ingest.jobs import failures, states, waking
 from ingest.jobs.failures import Failure
-from ingest.models import Heartbeat, Queue, Stage, TaskAudit
+from ingest.models import Heartbeat, PausedQueue, Queue, Stage, TaskAudit
 from ingest.models.stages import StageQuerySet
 from retrieval import encoders, files
 from retrieval.errors import Component, EagleError
@@ -38,6 +39,22 @@ def reconcile() -> None:
     for queue in Queue:
         waking.wake(queue)
     _end_outages()
+
+
+def is_neglected(queue: str) -> bool:
+    """Whether a queue's workers have left undone, for a lease's length, what is theirs to do."""
+    cutoff = Heartbeat.cutoff()
+    lapsed = Q(state=Stage.State.RUNNING, lease_expires_at__lt=cutoff)
+    due = Q(state=Stage.State.DELAYED, due_at__lt=cutoff)
+    if queue == Queue.OPS and Stage.objects.filter(lapsed | due).exists():
+        return True
+    stages = Stage.objects.filter(queue=queue)
+    return (
+        stages.queued().filter(due_at__lt=cutoff).exists()
+        and not stages.running().exists()
+        and not stages.filter(state=Stage.State.DONE, finished_at__gt=cutoff).exists()
+        and not PausedQueue.objects.filter(name=queue).exists()
+    )
 
 
 def forget_dead_workers() -> None:

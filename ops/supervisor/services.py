@@ -10,6 +10,7 @@ from functools import partial
 
 import httpx
 
+from ingest.jobs import reconciler
 from ingest.models import Heartbeat, Queue
 from retrieval import encoders, local_ports
 from retrieval.errors import Component, EagleError
@@ -53,7 +54,7 @@ def plan(*, host: str, port: int, text_models: Sequence[str]) -> list[Service]:
         ports[Component.MILVUS] = _private_port(taken=[port, *ports.values()])
         services.append(_milvus_lite(ports[Component.MILVUS]))
     services += [
-        Service(queue, [*MANAGE, "worker", queue], partial(_has_heartbeat, queue))
+        Service(queue, [*MANAGE, "worker", queue], partial(_serves, queue))
         for queue in Queue.values
     ]
     services.append(Service("beat", [*MANAGE, "beat"], partial(_has_heartbeat, Heartbeat.BEAT)))
@@ -115,6 +116,11 @@ def _web_answers(url: str) -> bool:
     except httpx.TransportError:
         return False
     return True
+
+
+def _serves(queue: str) -> bool:
+    """Heartbeats come from a thread, and go on even if Celery no longer hands out messages."""
+    return _has_heartbeat(queue) and not reconciler.is_neglected(queue)
 
 
 def _has_heartbeat(role: str) -> bool:

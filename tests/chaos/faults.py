@@ -15,9 +15,9 @@ from tests.support.waiting import eventually
 
 # Weights follow cost: a worker is replaced by a fork, but a whole stack takes 30 CPU seconds.
 EMBEDDED = {
-    "kill_busy_worker": 52,
+    "kill_busy_worker": 58,
     "kill_any_worker": 30,
-    "kill_service": 24,
+    "kill_service": 18,
     "kill_supervisor": 1,
     "kill_everything": 2,
     "freeze_busy_worker": 16,
