@@ -1,6 +1,6 @@
 """Measures what open streams cost a search, and how soon a worker's line reaches a reader.
 
-    python -m benchmarks.open_streams [--streams 200] [--cluster]
+    python -m benchmarks.open_streams [--streams 200] [--rounds 3] [--cluster]
 
 It starts an installation of its own. Rounds without and with streams alternate, so that a
 machine that changes speed affects both alike. For the log streams, a small upload every second
@@ -26,7 +26,6 @@ from websockets.asyncio.client import connect
 from tests.support.servers import Postgres, Redis
 from tests.support.stack import Stack
 
-ROUNDS = 3
 SECONDS_PER_ROUND = 2
 TOPICS = ["holiday", "parking", "backups", "invoices", "lighthouses", "typhoons", "salaries"]
 
@@ -59,6 +58,7 @@ def hold_streams(read, port, key, paths, ready):
                 readers.create_task(read(port, key, path, opened := asyncio.Event()))
                 await opened.wait()
             ready.set()
+            await asyncio.Event().wait()
 
     asyncio.run(hold())
 
@@ -128,10 +128,10 @@ def summary(seconds):
     return f"median {statistics.median(seconds) * 1000:5.1f} ms, p95 {p95 * 1000:5.1f} ms"
 
 
-def compare(stack, kinds):
+def compare(stack, kinds, rounds):
     """The first kind of stream is the baseline."""
     web, times, held = stack.service("serve_web"), defaultdict(list), {}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, (read, paths) in kinds.items():
             with streams_open(stack, read, paths):
                 times[name] += search_times(stack)
@@ -142,7 +142,7 @@ def compare(stack, kinds):
         print(f"{name:22} {summary(seconds)}, x{ratio:.2f}; {held[name]} connections", flush=True)
 
 
-def measure(stack, streams):
+def measure(stack, streams, rounds):
     for topic in TOPICS:
         rules = (f"# Rule {n}\n\nRule {n} on {topic} applies to every office." for n in range(30))
         stack.ingest(f"{topic}.md", "\n\n".join(rules))
@@ -154,18 +154,20 @@ def measure(stack, streams):
             "log streams": (read_events, logs),
             "log sockets": (read_frames, logs),
         }
-        compare(stack, kinds)
+        compare(stack, kinds, rounds)
         print(f"A worker's line arrives: {summary(line_delays(stack))}")
 
     stack.call("POST", "/queues/router_queue/pause")
     jobs = [stack.upload(f"{n}.txt", f"Waiting {n}.")["job_id"] for n in range(streams)]
     tasks = [f"/tasks/{job_id}/stream" for job_id in jobs]
-    compare(stack, {"paused, no streams": (read_events, []), "task streams": (read_events, tasks)})
+    kinds = {"paused, no streams": (read_events, []), "task streams": (read_events, tasks)}
+    compare(stack, kinds, rounds)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--streams", type=int, default=200)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--cluster", action="store_true", help="on PostgreSQL and Redis")
     options = parser.parse_args()
     with ExitStack() as cleanup:
@@ -175,7 +177,7 @@ def main():
             urls = {"postgres__dsn": postgres.url, "celery__broker_url": redis.url}
         stack = cleanup.enter_context(Stack(folder, **urls))
         stack.postgres = postgres
-        measure(stack, options.streams)
+        measure(stack, options.streams, options.rounds)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,11 @@ import logging
 import time
 from typing import Any
 
+from celery.beat import SchedulingError
 from django.db import Error as DatabaseError
 from django.db import close_old_connections
+from django.utils import timezone
+from django_celery_beat.models import PeriodicTask
 from django_celery_beat.schedulers import DatabaseScheduler
 
 from ingest.jobs import worker
@@ -28,6 +31,7 @@ class Scheduler(DatabaseScheduler):
     """django-celery-beat's scheduler, with our schedule and a heartbeat."""
 
     last_heartbeat = float("-inf")
+    broker_is_down = False
 
     def setup_schedule(self) -> None:
         self.app.conf.beat_schedule = {
@@ -40,6 +44,20 @@ class Scheduler(DatabaseScheduler):
             for task, seconds in SECONDS_BETWEEN_RUNS.items()
         }
         super().setup_schedule()
+        # A task that has never run is timed from the last start, so on a machine that is
+        # restarted every day a daily one would never come due.
+        PeriodicTask.objects.filter(last_run_at=None).update(last_run_at=timezone.now())
+
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        """Celery's own would log a long traceback every two seconds of an outage."""
+        try:
+            self.apply_async(entry, producer=producer, advance=False)
+        except SchedulingError as error:
+            if not self.broker_is_down:
+                logger.error("Beat cannot send its tasks, and keeps trying: %s", error)
+            self.broker_is_down = True
+        else:
+            self.broker_is_down = False
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
         try:

@@ -16,9 +16,11 @@ from ops.streams import wake_ups
 from ops.streams.log_query import Line, lines_of, newest_id
 
 REMEMBERED_LINES = 1000
-# Also the least time between two reads, so that a flood reaches each reader in few batches.
 POLL_SECONDS = 0.15
 POLL_SECONDS_WITH_REDIS = 0.5
+# A batch costs a write for each reader. With many, batches are rarer, to leave time for searches.
+REST_SECONDS_PER_READER = 0.0025
+LONGEST_REST_SECONDS = 0.5
 
 # Its own, so that no reader's long search holds up the others' live lines.
 _thread = ThreadPoolExecutor(1, thread_name_prefix="log-feed")
@@ -54,7 +56,7 @@ class Feed:
         _thread.submit(lambda: connection.close())
 
     async def _follow(self, woken: asyncio.Event) -> None:
-        patience = POLL_SECONDS_WITH_REDIS - POLL_SECONDS if wake_ups.layer() else 0
+        interval = POLL_SECONDS_WITH_REDIS if wake_ups.layer() else POLL_SECONDS
         while True:
             woken.clear()
             try:
@@ -64,9 +66,11 @@ class Feed:
                 await asyncio.sleep(1)
                 continue
             if not is_behind:
-                await asyncio.sleep(POLL_SECONDS)
+                rest = min(self.readers * REST_SECONDS_PER_READER, LONGEST_REST_SECONDS)
+                rest = max(rest, POLL_SECONDS)
+                await asyncio.sleep(rest)
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(patience):
+                    async with asyncio.timeout(interval - rest):
                         await woken.wait()
 
     async def _advance(self) -> bool:
