@@ -12,4 +12,6 @@ urlpatterns = [
     path("admin/", include("ops.console.urls")),
 ]
 
+handler400 = "retrieval.api.errors.bad_request"
 handler404 = "retrieval.api.errors.not_found"
+handler500 = "retrieval.api.errors.server_error"

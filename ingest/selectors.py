@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from ingest.models import Status, TaskAudit
-from retrieval.errors import Unavailable
+from retrieval.errors import EagleError
 from retrieval.milvus import connection as milvus
 from retrieval.models import Document, DocumentStatus, KnowledgeBase
 from retrieval.models.knowledge_bases import KnowledgeBaseQuerySet
@@ -28,7 +28,7 @@ def kbs_with_totals() -> KnowledgeBaseQuerySet:
 def status_of(kb: KnowledgeBase) -> str:
     try:
         milvus.ping(timeout=2)
-    except Unavailable:
+    except EagleError:
         return "offline"
     an_hour_ago = timezone.now() - timedelta(hours=1)
     failed = TaskAudit.objects.filter(status=Status.FAILED, cancelled=False)

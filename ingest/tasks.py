@@ -42,4 +42,4 @@ def watch_indexes() -> None:
 @shared_task(name="daily_repair", ignore_result=False)
 def daily_repair() -> list[str]:
     reconciler.forget_dead_workers()
-    return [str(problem) for problem in integrity.verify(repair=True)]
+    return [str(problem) for problem in integrity.verify(repair=True, unattended=True)]

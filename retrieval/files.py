@@ -15,6 +15,8 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from retrieval.errors import Component, DiskFull, PermanentError, Unavailable
 from retrieval.models import Document
 
+SET_ASIDE = "ownerless"
+
 
 class DurableStorage(FileSystemStorage):
     """Saves reach the disk before they return, since a database row is about to promise them."""
@@ -50,11 +52,6 @@ def store_original(document: Document, content: "File[Any]") -> None:
             raise
 
 
-def hand_over_original(document: Document, *, to: Document) -> None:
-    with _reaching_the_store(), default_storage.open(document.storage_key) as content:
-        store_original(to, content)
-
-
 def has_original(document: Document) -> bool:
     with _reaching_the_store():
         key = document.storage_key
@@ -73,6 +70,12 @@ def path_of_original(document: Document) -> Path:
 def delete(key: str) -> None:
     with _reaching_the_store():
         default_storage.delete(key)
+
+
+def set_aside(key: str) -> None:
+    with _reaching_the_store(), default_storage.open(key) as content:
+        default_storage.save(f"{SET_ASIDE}/{key}", content)
+    delete(key)
 
 
 def stored_keys(folder: str = "originals") -> Iterator[str]:

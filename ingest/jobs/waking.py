@@ -2,7 +2,6 @@
 
 import logging
 import time
-from functools import partial
 
 from celery import current_app
 from django.db import transaction
@@ -26,7 +25,7 @@ _broker_failed_at = float("-inf")
 
 
 def wake_after_commit(queue: str) -> None:
-    transaction.on_commit(partial(wake, queue, unless_backlog=True), robust=True)
+    transaction.on_commit(lambda: wake(queue, unless_backlog=True), robust=True)
 
 
 def wake(queue: str, *, unless_backlog: bool = False) -> None:

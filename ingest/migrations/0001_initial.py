@@ -2,8 +2,9 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import ingest.models.jobs
 from django.db import migrations, models
+
+import ingest.models.jobs
 
 
 class Migration(migrations.Migration):

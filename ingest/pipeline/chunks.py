@@ -1,5 +1,6 @@
 """Parses an original into chunk rows and their keyword index, a batch at a time."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cache
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 # Bounds memory, and the time for which one transaction holds SQLite's only write lock.
 BATCH_SIZE = 200
+SLICE_SECONDS = 10
+SLICE_GROWTH = 3
 COUNTS = ["chunk_count", "term_count", "indexed_count"]
 
 
@@ -30,10 +33,18 @@ def tokenizer_for(model: str) -> "Tokenizer":
 
 
 def parse_into_chunks(lease: Lease, document: Document) -> None:
+    started = time.monotonic()
+    slice_seconds: float = SLICE_SECONDS
     for batch in chunked(_read(document), BATCH_SIZE):
         if batch[0].position >= document.chunk_count:
             _write(lease, document, batch)
-        elif document.chunks.filter(id__in=[chunk.id for chunk in batch]).count() < len(batch):
+            if len(batch) == BATCH_SIZE and time.monotonic() - started > slice_seconds:
+                lease.offer_to_give_way()
+        elif Chunk.objects.filter(id__in=[chunk.id for chunk in batch]).count() == len(batch):
+            # A parser cannot resume, so each run reads past what is stored. Slices that grow
+            # with that stretch keep the total in proportion to the file.
+            slice_seconds = SLICE_SECONDS + SLICE_GROWTH * (time.monotonic() - started)
+        else:
             # An interrupted run wrote this part, and an upgrade has since changed how it is cut.
             _forget(lease, document)
             parse_into_chunks(lease, document)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from django.conf import settings
 from django.core.files import File
 
 from ingest.services import documents, knowledge_bases, uploads
@@ -20,8 +21,10 @@ def files_under(path: Path) -> Iterator[Path]:
         return
     for entry in sorted(path.iterdir()):
         litter = entry.name.startswith(LITTER_PREFIXES) or entry.name.lower() in LITTER_NAMES
-        # A linked folder may lead back to this one.
-        if not litter and (entry.is_file() or (entry.is_dir() and not entry.is_symlink())):
+        # Our own data folder holds secrets, and a linked folder may lead back to this one.
+        if litter or entry.resolve() == settings.DATA_DIR:
+            continue
+        if entry.is_file() or (entry.is_dir() and not entry.is_symlink()):
             yield from files_under(entry)
 
 

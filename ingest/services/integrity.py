@@ -18,7 +18,7 @@ from ingest.jobs import creation
 from ingest.models import Pipeline, TaskAudit
 from ingest.services import documents, knowledge_bases, uploads
 from retrieval import files, vectors
-from retrieval.errors import Unavailable
+from retrieval.errors import EagleError
 from retrieval.milvus import connection as milvus
 from retrieval.milvus import drift
 from retrieval.milvus.text_index import TextIndex
@@ -34,16 +34,18 @@ class Problem:
     description: str
     # None where only the user can help.
     remedy: Callable[[], object] | None = None
+    # The remedy is right only if SQL is: it would be wrong after a switch to another database.
+    needs_operator: bool = False
 
     def __str__(self) -> str:
         return self.description
 
 
-def verify(*, repair: bool = False) -> list[Problem]:
+def verify(*, repair: bool = False, unattended: bool = False) -> list[Problem]:
     """Everything that is wrong. Repairs that take time are started as jobs."""
     problems = [*_in_jobs(), *_in_files(), *_in_stored_vectors(), *_in_milvus()]
     for problem in problems:
-        if repair and problem.remedy:
+        if repair and problem.remedy and not (unattended and problem.needs_operator):
             _apply(problem.remedy)
     return problems
 
@@ -51,7 +53,7 @@ def verify(*, repair: bool = False) -> list[Problem]:
 def watch_indexes() -> None:
     """The frequent, cheap check, which notices an emptied Milvus and late writes to it."""
     # An outage is the health probes' news to break.
-    with suppress(Unavailable):
+    with suppress(EagleError):
         for index in TextIndex.all():
             # A hung Milvus must not hold the process that the reconciler needs next.
             milvus.ping(PING_TIMEOUT)
@@ -114,7 +116,11 @@ def _in_files() -> Iterator[Problem]:
         for key in (key for key, id_ in ids.items() if id_ not in known):
             with suppress(FileNotFoundError):
                 if default_storage.get_modified_time(key) < timezone.now() - UPLOAD_GRACE:
-                    yield Problem(f"No document owns the file {key}", partial(files.delete, key))
+                    yield Problem(
+                        f"No document owns the file {key}; a repair moves it to {files.SET_ASIDE}/",
+                        partial(files.set_aside, key),
+                        needs_operator=True,
+                    )
 
 
 def _document_id(key: str) -> UUID | None:
@@ -145,7 +151,7 @@ def _in_milvus() -> Iterator[Problem]:
             for found in drift.compare(index):
                 missing += len(found.missing)
                 stray += len(found.stray)
-        except Unavailable as error:
+        except EagleError as error:
             yield Problem(f"{index.name} could not be checked. {error}")
             continue
         if missing or stray:

@@ -28,7 +28,7 @@ def retry(*, job_id: str) -> TaskAudit:
     job = states.lock(job_id)
     if job.status == Status.FAILED:
         restart(job, "Retried by hand")
-    elif job.status not in (Status.PENDING, Status.RENDERING):
+    elif job.status != Status.PENDING:
         raise Conflict(f"The job is {job.status}; only a failed job can be retried.")
     return job
 
@@ -59,7 +59,8 @@ def restart(job: TaskAudit, reason: str) -> None:
     """Give a locked, failed job a fresh set of attempts, from its last checkpoint."""
     _require_subject(job)
     close_dead_letter(job, DeadLetter.Outcome.REPLAYED)
-    for stage in job.stages.filter(state=Stage.State.STOPPED):
+    # Filtered here, or SQLite would search every job's stopped stages for this one's.
+    for stage in (stage for stage in job.stages.all() if stage.state == Stage.State.STOPPED):
         Stage.objects.filter(pk=stage.pk).update(
             state=Stage.State.QUEUED,
             phase=Status.PENDING,

@@ -14,7 +14,7 @@ from ingest.jobs import creation, states
 from ingest.models import Pipeline, Status, TaskAudit
 from ingest.services import jobs, knowledge_bases
 from retrieval import files
-from retrieval.errors import Refused
+from retrieval.errors import EagleError, Refused
 from retrieval.models import Document, DocumentStatus, KnowledgeBase
 
 MAX_NAME_LENGTH = 255
@@ -41,19 +41,25 @@ def submit_file(
         size_bytes=content.size,
         password=password,
     )
+    twins = kb.documents.live().filter(sha256=document.sha256)
+    if (twin := twins.first()) and not files.has_original(twin):
+        # Wrapped, so that it is copied: a spooled upload would be moved, and is needed below.
+        files.store_original(twin, File(content))
     # The file comes first, so that no row ever promises one that is not there. A crash
-    # between the two leaves a file without a row, which the daily repair removes.
+    # between the two leaves a file without a row, which `verify` finds.
     files.store_original(document, content)
-    with transaction.atomic():
-        # Uploads of the same bytes, and the KB's deletion, take turns here.
-        knowledge_bases.lock(kb)
-        twin = kb.documents.live().filter(sha256=document.sha256).first()
-        if twin is None:
-            document.save(force_insert=True)
-            return Receipt(start_ingest(document), dedup_hit=False)
-        if not files.has_original(twin):
-            files.hand_over_original(document, to=twin)
-        job = _submit_again(twin, document)
+    try:
+        with transaction.atomic():
+            # Uploads of the same bytes, and the KB's deletion, take turns here.
+            knowledge_bases.lock(kb)
+            if (twin := twins.first()) is None:
+                document.save(force_insert=True)
+                return Receipt(start_ingest(document), dedup_hit=False)
+            job = _submit_again(twin, document)
+    except EagleError:
+        # After a database error the file stays, since the commit may have gone through.
+        files.delete(document.storage_key)
+        raise
     files.delete(document.storage_key)
     return Receipt(job, dedup_hit=True)
 
@@ -74,8 +80,9 @@ def file_too_large() -> Refused:
 
 
 def _submit_again(document: Document, upload: Document) -> TaskAudit:
-    history = document.jobs.select_for_update().filter(pipeline=Pipeline.INGEST)
-    job = history.order_by("-created_at").first()
+    # Filtered here, or SQLite would search every ingest job for this document's.
+    history = [job for job in document.jobs.select_for_update() if job.pipeline == Pipeline.INGEST]
+    job = max(history, key=lambda job: job.created_at, default=None)
     # Only now can its job not end under our hands.
     document.refresh_from_db()
     if document.status == DocumentStatus.READY:
@@ -91,6 +98,12 @@ def _submit_again(document: Document, upload: Document) -> TaskAudit:
         job.dismissed = False
         job.save(update_fields=["dismissed"])
     if job.status == Status.FAILED:
+        # Its name may be what was wrong, since the suffix tells CSV from Markdown.
+        if not document.chunk_count:
+            document.name = job.name = upload.name
+            document.source_type = upload.source_type
+            document.save(update_fields=["name", "source_type"])
+            job.save(update_fields=["name"])
         jobs.restart(job, "Uploaded again")
     return job
 

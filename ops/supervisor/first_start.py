@@ -30,6 +30,10 @@ class NewSecrets:
 
 def prepare_database() -> None:
     call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def ensure_default_kb() -> None:
+    """Call once the model is known to load, because a KB keeps its model for good."""
     if not KnowledgeBase.objects.live().exists():
         knowledge_bases.ensure_kb(name=settings.EAGLE.kb_name)
 

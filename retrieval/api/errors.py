@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
+from django.core.exceptions import DisallowedHost
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, JsonResponse
 from rest_framework.exceptions import ParseError, ValidationError
@@ -41,6 +42,16 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 
 def not_found(request: HttpRequest, exception: Exception) -> JsonResponse:
     return JsonResponse({"detail": "Not found."}, status=404)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> JsonResponse:
+    unknown_host = isinstance(exception, DisallowedHost)
+    detail = "This host name is not in app.allowed_hosts." if unknown_host else "Bad request."
+    return JsonResponse({"detail": detail}, status=400)
+
+
+def server_error(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"detail": "Something went wrong. The log has the cause."}, status=500)
 
 
 def _is_disk_full(error: Exception) -> bool:

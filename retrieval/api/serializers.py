@@ -4,11 +4,16 @@ from rest_framework import serializers
 
 from retrieval.search.service import MAX_QUERY_LENGTH, MAX_TOP_K, Degradation, Hit
 
+UNSUPPORTED = ("scope_filter", "filters", "attachments")
+
 
 class SearchRequestSerializer(serializers.Serializer[Any]):
     query = serializers.CharField(max_length=MAX_QUERY_LENGTH)
     kb_name = serializers.CharField(
-        default=None, allow_null=True, help_text="Every knowledge base, if left out."
+        default=None,
+        allow_null=True,
+        allow_blank=True,
+        help_text="Every knowledge base, if left out.",
     )
     scope = serializers.ListField(
         child=serializers.UUIDField(),
@@ -20,6 +25,23 @@ class SearchRequestSerializer(serializers.Serializer[Any]):
     top_k = serializers.IntegerField(
         default=None, allow_null=True, min_value=1, max_value=MAX_TOP_K
     )
+    mode = serializers.CharField(
+        default="auto", allow_null=True, allow_blank=True, help_text="auto, text or hybrid"
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        # Unknown keys are ignored, but ignoring these would answer a wider question than was put.
+        asked = [name for name in UNSUPPORTED if _has_content(self.initial_data.get(name))]
+        if attrs["mode"] == "visual":
+            asked.append("mode")
+        if asked:
+            advice = "This is not supported. Narrow a text search with kb_name or scope."
+            raise serializers.ValidationError(dict.fromkeys(asked, advice), "unsupported")
+        return attrs
+
+
+def _has_content(value: object) -> bool:
+    return any(value.values()) if isinstance(value, dict) else bool(value)
 
 
 class BoxSerializer(serializers.Serializer[Any]):

@@ -22,12 +22,13 @@ class SearchView(APIView):
             document_ids=asked["scope"],
             top_k=asked["top_k"],
         )
+        forced = asked["mode"] in ("text", "hybrid")
         route = {
-            "mode": "auto",
+            "mode": asked["mode"] if forced else "auto",
             "selected": ["text"],
             "reason": "Text is always searched.",
             "kb_name": asked["kb_name"],
-            "selector": "default",
+            "selector": "forced" if forced else "default",
         }
         recall = {
             "detail": f"{results.candidates} passages considered",

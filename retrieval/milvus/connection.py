@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 
 from retrieval import local_ports
-from retrieval.errors import Component, Unavailable
+from retrieval.errors import Component, TransientError, Unavailable
 
 if TYPE_CHECKING:
     from pymilvus import MilvusClient
 
 CONNECT_TIMEOUT = 2
+# Milvus is there, so waiting would not help. 1100 is its code for a bad parameter.
+REFUSALS = {"PERMISSION_DENIED", "UNAUTHENTICATED", 1100}
 # Otherwise a new client inherits its predecessor's back-off, of up to two minutes.
 GRPC_OPTIONS = {"grpc.use_local_subchannel_pool": 1}
 LITE_GRPC_OPTIONS = {
@@ -35,24 +37,25 @@ def is_embedded() -> bool:
 
 @contextmanager
 def connected() -> Iterator["MilvusClient"]:
-    """Give a client, and turn its failures into `Unavailable`."""
+    """Give a client, and tell its outages from its refusals."""
     import grpc
-    from pymilvus import MilvusException
+    from pymilvus.exceptions import DataNotMatchException, MilvusException, ParamError
 
     uri, client = _uri(), None
     try:
         yield (client := _clients.get(uri) or _connect(uri))
     except (MilvusException, grpc.RpcError) as error:
-        timed_out = (
-            isinstance(error, grpc.RpcError) and error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
-        )
+        from_grpc = isinstance(error, grpc.RpcError)
+        code = error.code().name if from_grpc else error.code
+        detail = str(error.details() if from_grpc else error.message).partition("\n")[0][:200]
+        if code in REFUSALS or isinstance(error, DataNotMatchException | ParamError):
+            raise TransientError("milvus_refused", f"Milvus refused a request: {detail}") from error
         # A client that has seen its server die may never reconnect, so it is replaced.
         # One that only found it slow is kept: other threads are using it.
-        if client and not timed_out and _clients.get(uri) is client:
+        if client and code != "DEADLINE_EXCEEDED" and _clients.get(uri) is client:
             _clients.pop(uri, None)
             client.close()
-        detail = error.details() if isinstance(error, grpc.RpcError) else error.message
-        raise Unavailable(Component.MILVUS, str(detail).partition("\n")[0][:200]) from error
+        raise Unavailable(Component.MILVUS, detail) from error
 
 
 def ping(timeout: float) -> list[str]:

@@ -78,12 +78,13 @@ class Posting(models.Model):
 
     kb = models.ForeignKey(KnowledgeBase, models.DO_NOTHING, db_index=False, db_constraint=False)
     term = models.CharField(max_length=64)
-    document = models.ForeignKey(Document, models.CASCADE, related_name="postings")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="postings", db_index=False)
     entries = models.BinaryField()
 
     class Meta:
         db_table = "posting"
-        indexes = [models.Index(fields=["kb", "term"])]
+        # A search of whole KBs; and one of a few documents, or their removal.
+        indexes = [models.Index(fields=["kb", "term"]), models.Index(fields=["document", "term"])]
 
     def __str__(self) -> str:
         return self.term

@@ -30,7 +30,11 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 class Document(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     kb = models.ForeignKey(
-        KnowledgeBase, models.PROTECT, related_name="documents", verbose_name="knowledge base"
+        KnowledgeBase,
+        models.PROTECT,
+        related_name="documents",
+        db_index=False,
+        verbose_name="knowledge base",
     )
     name = models.CharField(max_length=255)
     source_type = models.CharField(max_length=32, default="other")
@@ -64,6 +68,8 @@ class Document(models.Model):
         indexes = [
             # Lists, last updated first.
             models.Index(fields=["updated_at"]),
+            # A rebuild's walk through a KB.
+            models.Index(fields=["kb", "id"]),
             # A KB's totals and keyword statistics, read from the index alone.
             models.Index(
                 fields=["kb", "deleted_at", "status", "chunk_count", "term_count", "indexed_count"],

@@ -77,6 +77,13 @@ def test_an_unknown_route_is_a_json_404(api):
     assert (response.status_code, response.json()) == (404, {"detail": "Not found."})
 
 
+def test_another_host_name_is_refused_with_the_remedy(api):
+    response = api.get("/tasks", HTTP_HOST="rebound.example")
+
+    assert response.status_code == 400
+    assert "app.allowed_hosts" in response.json()["detail"]
+
+
 def test_the_schema_is_valid_and_has_no_guesses(db):
     schema = StringIO()
     call_command("spectacular", "--validate", "--fail-on-warn", stdout=schema)

@@ -11,7 +11,7 @@ from ingest.management.progress import wait_for
 from ingest.models import Status, TaskAudit
 from ingest.services import folders
 from ingest.services.uploads import Receipt
-from retrieval.errors import Refused
+from retrieval.errors import EagleError
 from retrieval.management.base import EagleCommand, printable
 from retrieval.models import KnowledgeBase
 
@@ -36,7 +36,7 @@ class Command(EagleCommand):
                 receipts[path] = folders.submit_path(path, kb_name=kb)
             except OSError as error:
                 failures[path] = error.strerror or str(error)
-            except Refused as error:
+            except EagleError as error:
                 failures[path] = str(error)
 
         if not no_wait:

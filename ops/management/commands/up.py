@@ -45,6 +45,7 @@ class Command(EagleCommand):
         first_start.clear_leftovers()
         first_start.prepare_database()
         text_models = first_start.prepare_text_models()
+        first_start.ensure_default_kb()
         if with_manual:
             folders.ingest_manual(settings.BASE_DIR / "docs")
         url = services.local_url(host, port)

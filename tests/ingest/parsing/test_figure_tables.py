@@ -1,8 +1,10 @@
 from io import BytesIO
 
+from liteparse import TextItem
 from reportlab.pdfgen.canvas import Canvas
 
 from ingest.parsing import BlockKind, parse
+from ingest.parsing.readers.pdf.lines import printed_lines
 
 STOCK = [
     ("Mooring ropes", "1,204", "1,310"),
@@ -72,3 +74,13 @@ def test_prose_beside_a_table_is_not_drawn_into_its_rows(tmp_path):
     cells = [cell for table in tables for row in table.rows for cell in row]
     assert not any("night" in cell and "Fenders" in cell for cell in cells)
     assert "1,204" in cells
+
+
+def test_a_currency_sign_stays_with_its_own_amount():
+    def cells(*texts):
+        items = [TextItem(text, 100 * n, 0, 30, 10) for n, text in enumerate(texts)]
+        [line] = printed_lines(items, range(len(items)))
+        return [cell.text for cell in line.cells]
+
+    assert cells("Basic", "$", "100 $", "110") == ["Basic", "$100", "$110"]
+    assert cells("Basic", "100 €", "110 $") == ["Basic", "100 €", "110 $"]

@@ -5,6 +5,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
+from ingest import tasks
 from ingest.jobs.execution import execute
 from ingest.models import Notification, Queue, Status, TaskAudit
 from ingest.services import integrity, knowledge_bases
@@ -107,3 +108,15 @@ def test_repair_never_removes_an_upload_in_flight_or_a_document_without_its_file
     assert "one.pdf" in problem.description
     assert default_storage.exists(in_flight)
     assert Document.objects.live().count() == 2
+
+
+def test_a_file_that_this_database_does_not_know_is_never_destroyed(work, kb):
+    key = default_storage.save(Document(kb=kb).storage_key, StringIO("another database's"))
+    os.utime(default_storage.path(key), (0, 0))
+
+    assert key in tasks.daily_repair()[0]
+    assert default_storage.exists(key)
+    integrity.verify(repair=True)
+
+    assert not default_storage.exists(key)
+    assert default_storage.exists(f"ownerless/{key}")

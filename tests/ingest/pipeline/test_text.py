@@ -3,12 +3,13 @@ from dataclasses import replace
 import pytest
 
 from ingest import parsing
-from ingest.jobs import reconciler
+from ingest.jobs import leases, reconciler
 from ingest.jobs.execution import execute
 from ingest.models import DeadLetter, Queue, Status
 from ingest.pipeline import chunks
 from ingest.services import jobs, knowledge_bases
 from retrieval import files, vectors
+from retrieval.milvus.connection import connected
 from retrieval.models import Chunk, Posting
 from tests.ingest.jobs.acts import claim, reloaded
 from tests.ingest.pipeline.tools import book, found, in_milvus
@@ -117,6 +118,34 @@ def test_an_interrupted_parse_leaves_each_chunk_once(
     assert reloaded(job).status == Status.SUCCESS
     assert [chunk.content.isupper() for chunk in Chunk.objects.all()] == [upgraded] * 5
     assert Posting.objects.filter(term="crane").count() == 3
+
+
+def test_a_long_parse_lets_a_small_upload_pass(work, submit, monkeypatch):
+    monkeypatch.setattr(chunks, "BATCH_SIZE", 2)
+    monkeypatch.setattr(chunks, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(leases, "SHORT_SLICE_SECONDS", 0)
+    huge, small = submit("book.pdf", book(range(7))), submit("note.txt", "A note.")
+    execute(claim(Queue.ROUTER))
+    execute(claim(Queue.ROUTER))
+
+    execute(claim(Queue.KNOWHERE))
+
+    assert reloaded(huge.document).chunk_count == 2
+    lease = claim(Queue.KNOWHERE)
+    assert lease.job == small
+    execute(lease)
+    work()
+    assert (reloaded(huge).status, reloaded(huge.document).chunk_count) == (Status.SUCCESS, 7)
+
+
+def test_a_collection_of_another_shape_is_not_waited_for(work, submit):
+    with connected() as milvus:
+        milvus.create_collection("eagle_text", dimension=8)
+    job = submit("a.txt", "A note.")
+
+    work()
+
+    assert reloaded(job).error.startswith("Milvus refused")
 
 
 def test_text_that_is_known_is_not_embedded_again(work, submit, embedded):

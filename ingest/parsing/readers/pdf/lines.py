@@ -57,9 +57,11 @@ def printed_lines(items: Sequence[TextItem], indices: Iterable[int]) -> Iterator
 def _cells(items: Sequence[TextItem]) -> list[Cell]:
     cells: list[Cell] = []
     currency = ""
+    # Where the last amount is followed by its sign, as in "100 €", so are the others.
+    signs_lead = not _TRAILING_CURRENCY.search(items[-1].text.strip())
     for item in items:
         text, right = item.text.strip(), item.x + item.width
-        sign = _TRAILING_CURRENCY.search(text) if item is not items[-1] else None
+        sign = _TRAILING_CURRENCY.search(text) if signs_lead else None
         if sign:
             text, right = text[: sign.start()].strip(), right - item.height
         if text and cells and not currency and _continues(cells[-1], item):
