@@ -60,25 +60,25 @@ def clear_leftovers() -> None:
             shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
 
 
-@transaction.atomic
 def ensure_credentials() -> NewSecrets:
     config = settings.EAGLE.auth
     first_start = not User.objects.exists()
-    password = key = None
-    if configured := config.admin_password.get_secret_value():
-        _set_admin_password(configured)
-    elif first_start:
-        _set_admin_password(password := secrets.token_urlsafe(12))
-    if first_start and not config.api_key.get_secret_value() and not ApiKey.objects.exists():
-        key = access.create_key(name="first key")
-    return NewSecrets(password, key)
+    configured = config.admin_password.get_secret_value()
+    password = secrets.token_urlsafe(12) if first_start and not configured else None
+    needs_key = first_start and not (config.api_key.get_secret_value() or ApiKey.objects.exists())
+    # Hashing is slow by design, so it comes before the transaction.
+    admin = _admin_with(password or configured) if password or configured else None
+    with transaction.atomic():
+        if admin:
+            admin.save()
+        return NewSecrets(password, access.create_key(name="first key") if needs_key else None)
 
 
-def _set_admin_password(password: str) -> None:
-    admin, _ = User.objects.get_or_create(
-        username=ADMIN, defaults={"is_staff": True, "is_superuser": True}
+def _admin_with(password: str) -> User:
+    admin = User.objects.filter(username=ADMIN).first() or User(
+        username=ADMIN, is_staff=True, is_superuser=True
     )
     # Setting it again would log the admin out at every start.
     if not (admin.password and admin.check_password(password)):
         admin.set_password(password)
-        admin.save()
+    return admin
