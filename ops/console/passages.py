@@ -18,7 +18,7 @@ MIN_MARKED_LETTERS = 4
 
 def render(chunk: Chunk, query: str = "") -> SafeString:
     if chunk.kind == Chunk.Kind.TABLE:
-        html = _tables.render(chunk.content)
+        html: str = _tables.render(chunk.content)
     else:
         html = format_html("<p>{}</p>", chunk.content)
     wanted = {term for word in query.split() if _is_telling(word) for term in terms_of(word)}
