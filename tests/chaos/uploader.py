@@ -29,6 +29,9 @@ class Uploader:
             self._sent[document.name] = self._thread.submit(self._send, document)
         del self.held_back[:count]
 
+    def release_up_to(self, total):
+        self.release(max(0, total - len(self._sent)))
+
     @property
     def is_idle(self):
         return all(upload.done() for upload in self._sent.values())

@@ -35,12 +35,24 @@ def found(stack, query, kb):
     return [hit["file_name"] for hit in stack.search(query, kb_name=kb)["sources"]["text"]]
 
 
-class TestInterruptedWork:
-    @pytest.fixture(scope="class")
-    def trapped(self, tmp_path_factory):
-        with trapped_stack(tmp_path_factory.mktemp("trapped"), celery__max_retries=1) as stack:
-            yield stack
+@pytest.fixture(scope="class")
+def trapped(tmp_path_factory):
+    with trapped_stack(tmp_path_factory.mktemp("trapped"), celery__max_retries=1) as stack:
+        yield stack
 
+
+@pytest.fixture(scope="class")
+def letters(tmp_path_factory):
+    """The dead letters of two files that never end, by name."""
+    limits = {"celery__soft_time_limit": 5, "celery__time_limit": 8, "celery__max_retries": 0}
+    with trapped_stack(tmp_path_factory.mktemp("limits"), **limits) as stack:
+        for receipt in [stack.upload(name, name) for name in ("hang.txt", "hang_deaf.txt")]:
+            stack.wait_for(receipt["job_id"])
+        letters = stack.call("GET", "/dead_letters")["items"]
+    return {letter["payload"]["name"]: letter for letter in letters}
+
+
+class TestInterruptedWork:
     @pytest.fixture
     def kb(self, trapped):
         return trapped.create_kb()
@@ -114,16 +126,6 @@ class TestInterruptedWork:
 
 
 class TestTimeLimits:
-    @pytest.fixture(scope="class")
-    def letters(self, tmp_path_factory):
-        """The dead letters of two files that never end, by name."""
-        limits = {"celery__soft_time_limit": 5, "celery__time_limit": 8, "celery__max_retries": 0}
-        with trapped_stack(tmp_path_factory.mktemp("limits"), **limits) as stack:
-            for receipt in [stack.upload(name, name) for name in ("hang.txt", "hang_deaf.txt")]:
-                stack.wait_for(receipt["job_id"])
-            letters = stack.call("GET", "/dead_letters")["items"]
-        return {letter["payload"]["name"]: letter for letter in letters}
-
     def test_the_soft_limit_stops_a_stage_and_shows_where_it_hung(self, letters):
         letter = letters["hang.txt"]
 
