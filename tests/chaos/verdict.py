@@ -6,7 +6,7 @@ import numpy as np
 
 from tests.chaos.contents import read_contents
 
-COUNTED = ("documents", "chunks", "postings", "milvus_rows")
+COUNTED = ("chunks", "postings", "milvus_rows")
 # A vector depends slightly on its batch. Those of two different chunks are much further apart.
 SAME_VECTOR = 0.9995
 SEARCHES = 40
@@ -20,6 +20,7 @@ def judge(stack, storm, documents, calm):
         "lost": [*_unaccounted(stack, storm, documents), *_short_of(contents, calm)],
         "stuck": _stuck(stack),
         "duplicated": [*_repeated_endings(stack, storm.kb), *_short_of(calm, contents)],
+        "documents unlike the calm run's": list(contents.documents - calm.documents),
         "vectors unlike the calm run's": _differing_vectors(contents, calm),
         "not found by a search": _unfindable(stack, storm.kb, documents),
         "reported by verify": (verify.stdout + verify.stderr).splitlines()
