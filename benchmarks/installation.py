@@ -9,9 +9,12 @@ from tests.support.stack import Stack
 def installation(*, cluster=False):
     """A fresh one with default settings: embedded, or on PostgreSQL and Redis."""
     with ExitStack() as cleanup:
-        settings = {}
+        settings, postgres = {}, None
         if cluster:
-            settings["postgres__dsn"] = cleanup.enter_context(Postgres()).url
+            postgres = cleanup.enter_context(Postgres())
+            settings["postgres__dsn"] = postgres.url
             settings["celery__broker_url"] = cleanup.enter_context(Redis()).url
         folder = cleanup.enter_context(tempfile.TemporaryDirectory())
-        yield cleanup.enter_context(Stack(folder, **settings))
+        stack = cleanup.enter_context(Stack(folder, **settings))
+        stack.postgres = postgres
+        yield stack

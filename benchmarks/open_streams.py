@@ -12,19 +12,17 @@ import argparse
 import asyncio
 import multiprocessing
 import statistics
-import tempfile
 import threading
 import time
 from collections import defaultdict
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 
 from httpx_sse import connect_sse
 from websockets.asyncio.client import connect
 
-from tests.support.servers import Postgres, Redis
-from tests.support.stack import Stack
+from benchmarks.installation import installation
 
 SECONDS_PER_ROUND = 2
 TOPICS = ["holiday", "parking", "backups", "invoices", "lighthouses", "typhoons", "salaries"]
@@ -170,13 +168,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--cluster", action="store_true", help="on PostgreSQL and Redis")
     options = parser.parse_args()
-    with ExitStack() as cleanup:
-        folder, urls, postgres = cleanup.enter_context(tempfile.TemporaryDirectory()), {}, None
-        if options.cluster:
-            postgres, redis = cleanup.enter_context(Postgres()), cleanup.enter_context(Redis())
-            urls = {"postgres__dsn": postgres.url, "celery__broker_url": redis.url}
-        stack = cleanup.enter_context(Stack(folder, **urls))
-        stack.postgres = postgres
+    with installation(cluster=options.cluster) as stack:
         measure(stack, options.streams, options.rounds)
 
 

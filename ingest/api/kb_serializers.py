@@ -24,11 +24,6 @@ class NewKBSerializer(KBChangeSerializer):
     class Meta(KBChangeSerializer.Meta):
         fields = ["kb_name", *SETTABLE]
 
-    def validate_kb_name(self, name: str) -> str:
-        if name == "overview":
-            raise serializers.ValidationError("This name is taken by /knowledge_bases/overview.")
-        return name
-
 
 class KBSerializer(serializers.ModelSerializer[KnowledgeBase]):
     kb_name = serializers.CharField(source="name")

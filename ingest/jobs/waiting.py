@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ingest.models import Heartbeat, PausedQueue, Stage, TaskAudit
 from retrieval.errors import Component
+from retrieval.wording import counted
 
 # Past this, a place in the queue is not worth the counting.
 COUNTED_PLACES = 1000
@@ -40,7 +41,7 @@ class Waits:
             return f"Behind more than {COUNTED_PLACES:,} jobs on {stage.queue}."
         if not ahead:
             return f"Next on {stage.queue}."
-        return f"Behind {ahead} {'job' if ahead == 1 else 'jobs'} on {stage.queue}."
+        return f"Behind {counted(ahead, 'job')} on {stage.queue}."
 
     def _places_in(self, queue: str) -> dict[int, int]:
         if queue not in self._places:

@@ -7,6 +7,7 @@ from ingest.models import Status
 from ingest.pipeline import embedding
 from retrieval import vectors
 from retrieval.models import Document, KnowledgeBase
+from retrieval.wording import counted
 
 
 def rebuild(lease: Lease) -> Outcome:
@@ -14,7 +15,7 @@ def rebuild(lease: Lease) -> Outcome:
     # Later uploads are embedded afresh by their own jobs.
     documents = kb.documents.live().filter(created_at__lte=lease.job.created_at).order_by("id")
     total = documents.aggregate(chunks=Sum("chunk_count", default=0))["chunks"]
-    lease.enter(Status.EMBEDDING, f"Embedding {total} chunks again")
+    lease.enter(Status.EMBEDDING, f"Embedding {counted(total, 'chunk')} again")
     resumed = lease.stage.checkpoint
     document = documents.filter(id__gte=resumed.get("document", 0)).first()
     while document:
@@ -22,7 +23,7 @@ def rebuild(lease: Lease) -> Outcome:
         _embed_again(lease, document, kb.text_model, resumed["position"] if same else 0, total)
         document = documents.filter(id__gt=document.id).first()
     lease.enter(Status.INDEXING, "The new vectors are in Milvus")
-    return Outcome(f"Rebuilt {lease.stage.checkpoint.get('done', 0)} chunks")
+    return Outcome(f"Rebuilt {counted(lease.stage.checkpoint.get('done', 0), 'chunk')}")
 
 
 def _embed_again(lease: Lease, document: Document, model: str, start: int, total: int) -> None:

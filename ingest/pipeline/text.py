@@ -5,6 +5,7 @@ from ingest.models import Status
 from ingest.pipeline import chunks, embedding
 from retrieval import vectors
 from retrieval.models import Document
+from retrieval.wording import counted
 
 INDEX_BATCH = 500
 # From this many new rows on, searches gain more from a flush than the flush costs.
@@ -18,11 +19,11 @@ def ingest_text(lease: Lease) -> Outcome:
         chunks.parse_into_chunks(lease, document)
         lease.offer_to_give_way()
     if lease.stage.checkpoint.get("embedded", 0) < document.chunk_count:
-        lease.enter(Status.EMBEDDING, f"Embedding {document.chunk_count} chunks")
+        lease.enter(Status.EMBEDDING, f"Embedding {counted(document.chunk_count, 'chunk')}")
         _embed(lease, document)
     lease.enter(Status.INDEXING, "Writing the vectors to Milvus")
     _index(lease, document)
-    return Outcome(f"Indexed {document.chunk_count} chunks")
+    return Outcome(f"Indexed {counted(document.chunk_count, 'chunk')}")
 
 
 def _embed(lease: Lease, document: Document) -> None:

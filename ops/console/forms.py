@@ -19,12 +19,6 @@ class NewKnowledgeBaseForm(KnowledgeBaseForm):
         fields = ["name", *KnowledgeBaseForm.Meta.fields]
         help_texts = {"name": "What programs call it: a-z, 0-9 and underscores. It cannot change."}
 
-    def clean_name(self) -> str:
-        name: str = self.cleaned_data["name"]
-        if name == "overview":
-            raise forms.ValidationError("This name is taken by /knowledge_bases/overview.")
-        return name
-
 
 class ConfirmNameForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "off"}))

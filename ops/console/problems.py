@@ -9,8 +9,9 @@ from django_celery_beat.models import PeriodicTask
 from ingest.models import Stage
 from ops import alerts
 from ops.console.counts import Counts
-from ops.console.wording import in_words, quantity
+from ops.console.wording import in_words
 from ops.health.report import Report
+from retrieval.wording import counted
 
 RESTARTS = "The supervisor restarts its own processes; if this lasts, the log says why."
 ADVICE = {
@@ -67,7 +68,7 @@ def _dependencies(report: Report) -> Iterator[Problem]:
         fix = _read_the_log()
         if held := Stage.objects.filter(state=Stage.State.BLOCKED, blocked_on=name).count():
             waiting = reverse("admin:jobs", query={"state": "retrying"})
-            fix = Fix(f"See {quantity(held, 'waiting job')}", waiting)
+            fix = Fix(f"See {counted(held, 'waiting job')}", waiting)
         detail = f"{finding.detail[:1].upper()}{finding.detail[1:].rstrip('.')}."
         title = {"celery": "Workers are missing", "vector_index": "The index is incomplete"}.get(
             name, f"{in_words(name)} is down"
@@ -95,7 +96,7 @@ def _pauses(counts: Counts) -> Iterator[Problem]:
 
 def _dead_letters(counts: Counts, *, growing: bool) -> Iterator[Problem]:
     if counts.dead:
-        title = f"{quantity(counts.dead, 'job')} gave up{', and more are failing' * growing}"
+        title = f"{counted(counts.dead, 'job')} gave up{', and more are failing' * growing}"
         advice = "Replay them once the cause is mended, or discard them."
         fix = Fix("Review dead letters", reverse("admin:dead_letters"))
         yield Problem(title, advice, fix, urgent=growing)

@@ -14,10 +14,6 @@ COMPONENT_NAMES = {
 }
 
 
-def quantity(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def duration(span: timedelta, *, units: int = 2) -> str:
     seconds = max(span.total_seconds(), 0)
     if units > 1 and seconds < 10:

@@ -12,6 +12,7 @@ from retrieval import encoders, files
 from retrieval.errors import EagleError
 from retrieval.milvus import connection as milvus
 from retrieval.models import TextCollection
+from retrieval.wording import counted
 
 TIMEOUT = 3
 
@@ -42,13 +43,13 @@ def probe_redis() -> str:
 
 
 def probe_milvus() -> str:
-    return f"{len(milvus.ping(TIMEOUT))} collections"
+    return counted(len(milvus.ping(TIMEOUT)), "collection")
 
 
 def probe_vector_index() -> str:
     if names := list(TextCollection.objects.filter(incomplete=True).values_list("name", flat=True)):
         raise EagleError(f"{', '.join(names)} lost vectors and is being refilled from SQL")
-    return "no vectors are known to be missing"
+    return "nothing is missing"
 
 
 def probe_text_model() -> str:

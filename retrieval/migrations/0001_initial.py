@@ -70,7 +70,10 @@ class Migration(migrations.Migration):
                         validators=[
                             django.core.validators.RegexValidator(
                                 "\\A[a-z0-9_]+\\Z", "Use only a-z, 0-9 and underscores."
-                            )
+                            ),
+                            django.core.validators.RegexValidator(
+                                "\\Aoverview\\Z", "A route has this name.", inverse_match=True
+                            ),
                         ],
                     ),
                 ),

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
@@ -41,13 +41,16 @@ def connected() -> Iterator["MilvusClient"]:
     import grpc
     from pymilvus.exceptions import DataNotMatchException, MilvusException, ParamError
 
-    uri, client = _uri(), None
+    uri = _uri()
+    client: Any = None
     try:
         yield (client := _clients.get(uri) or _connect(uri))
     except (MilvusException, grpc.RpcError) as error:
-        from_grpc = isinstance(error, grpc.RpcError)
-        code = error.code().name if from_grpc else error.code
-        detail = str(error.details() if from_grpc else error.message).partition("\n")[0][:200]
+        if isinstance(error, grpc.RpcError):
+            code, text = error.code().name, error.details()
+        else:
+            code, text = error.code, error.message
+        detail = str(text).partition("\n")[0][:200]
         if code in REFUSALS or isinstance(error, DataNotMatchException | ParamError):
             raise TransientError("milvus_refused", f"Milvus refused a request: {detail}") from error
         # A client that has seen its server die may never reconnect, so it is replaced.

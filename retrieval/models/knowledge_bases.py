@@ -19,7 +19,10 @@ class KnowledgeBaseQuerySet(models.QuerySet["KnowledgeBase"]):
 class KnowledgeBase(models.Model):
     name = models.CharField(
         max_length=64,
-        validators=[RegexValidator(r"\A[a-z0-9_]+\Z", "Use only a-z, 0-9 and underscores.")],
+        validators=[
+            RegexValidator(r"\A[a-z0-9_]+\Z", "Use only a-z, 0-9 and underscores."),
+            RegexValidator(r"\Aoverview\Z", "A route has this name.", inverse_match=True),
+        ],
     )
     display_name = models.CharField(max_length=200)
     description = models.TextField(blank=True, default="", max_length=10_000)

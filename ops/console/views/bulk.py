@@ -12,7 +12,7 @@ from ingest.models import TaskAudit
 from ingest.services.dead_letters import Treated
 from ops.console import activity
 from ops.console.views.base import Action
-from ops.console.wording import quantity
+from retrieval.wording import counted
 
 REASONS_SHOWN = 3
 IDS_PER_QUERY = 500
@@ -50,9 +50,9 @@ class JobsAction(Action):
 
     def _report(self, treated: Treated) -> None:
         if treated.job_ids or not treated.skipped:
-            messages.success(self.request, f"{self.verb} {quantity(len(treated.job_ids), 'job')}.")
+            messages.success(self.request, f"{self.verb} {counted(len(treated.job_ids), 'job')}.")
         reasons = Counter(treated.skipped.values()).most_common(REASONS_SHOWN)
         if reasons:
-            skipped = quantity(len(treated.skipped), "job")
+            skipped = counted(len(treated.skipped), "job")
             why = " ".join(reason for reason, _ in reasons)
             messages.warning(self.request, f"Skipped {skipped}. {why}")

@@ -5,7 +5,7 @@ from ops.console import activity
 from ops.console.filters import NotificationFilter
 from ops.console.paging import page_of
 from ops.console.views.base import Action, ConsolePage
-from ops.console.wording import quantity
+from retrieval.wording import counted
 
 
 class NotificationList(ConsolePage):
@@ -25,4 +25,4 @@ class MarkRead(Action):
     def act(self, **kwargs: Any) -> None:
         """One notification or, where the URL names none, all."""
         if marked := Notification.objects.filter(**kwargs).mark_read():
-            activity.record(self.request, "Marked as read", quantity(marked, "notification"))
+            activity.record(self.request, "Marked as read", counted(marked, "notification"))

@@ -38,7 +38,7 @@ class PrintedLine:
 
 def printed_lines(items: Sequence[TextItem], indices: Iterable[int]) -> Iterator[PrintedLine]:
     def middle(index: int) -> float:
-        return items[index].y + items[index].height / 2
+        return float(items[index].y + items[index].height / 2)
 
     upright = (n for n in sorted(indices) if items[n].text.strip() and not items[n].rotation)
     lines: list[list[int]] = []
