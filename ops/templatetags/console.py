@@ -26,7 +26,7 @@ TONES = {
     **dict.fromkeys(["failed", "down"], "bad"),
 }
 
-register.filter("quantity", wording.quantity)
+register.filter("quantity", counted)
 register.filter("in_words", wording.in_words)
 register.filter("passage", passages.render)
 register.simple_tag(counts.current, name="current_counts")
