@@ -28,10 +28,11 @@ class AtomicChannel(filesystem.Channel):
         for queue in self._active_queues:
             self._ring(queue)
 
-    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
+    # Kombu's two base classes give the second argument different names.
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         # Kombu writes in place, and a worker that reads half a message exits.
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
-        draft.write_text(dumps(message))
+        draft.write_text(dumps(payload))
         draft.rename(f"{draft}.{queue}.msg")
         self._ring(queue)
 
@@ -81,5 +82,5 @@ class Transport(filesystem.Transport):
 
     def _deliver_waiting(self) -> None:
         with suppress(Empty):
-            while True:
+            while self.cycle is not None:
                 self.cycle.get(self._deliver)

@@ -55,7 +55,7 @@ def connected() -> Iterator["MilvusClient"]:
             raise TransientError("milvus_refused", f"Milvus refused a request: {detail}") from error
         # A client that has seen its server die may never reconnect, so it is replaced.
         # One that only found it slow is kept: other threads are using it.
-        if client and code != "DEADLINE_EXCEEDED" and _clients.get(uri) is client:
+        if code != "DEADLINE_EXCEEDED" and _clients.get(uri) is client and client is not None:
             _clients.pop(uri, None)
             client.close()
         raise Unavailable(Component.MILVUS, detail) from error
