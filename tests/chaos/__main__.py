@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tests.chaos import corpus
 from tests.chaos.contents import read_contents
+from tests.chaos.faults import CLUSTER
 from tests.chaos.storm import PATIENCE, weather
 from tests.chaos.verdict import judge
 from tests.support.rigging import rigged
@@ -34,6 +35,7 @@ def main():
             documents,
             faults=options.faults,
             seed=options.seed,
+            only=options.only,
             patience=options.patience,
             log=log,
         )
@@ -51,6 +53,7 @@ def parse_arguments():
     parser.add_argument("--documents", type=int, default=1000)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", choices=CLUSTER, help="deal no other kind of fault")
     parser.add_argument(
         "--sabotage", choices=["reconciler", "fencing"], help="switch it off; the run should fail"
     )

@@ -30,11 +30,11 @@ class Storm:
     dead_letters: Counter = field(default_factory=Counter)
 
 
-def weather(stack, documents, *, faults, seed, patience=PATIENCE, log=lambda line: None):
+def weather(stack, documents, *, faults, seed, only=None, patience=PATIENCE, log=lambda line: None):
     rng = random.Random(seed)
     storm = Storm(stack.create_kb(), planned=faults)
     with Uploader(stack, storm.kb, documents) as uploader, Faults(stack, rng) as dealer:
-        deck = shuffled_deck(dealer.deck_weights, faults, rng)
+        deck = shuffled_deck({only: 1} if only else dealer.deck_weights, faults, rng)
         while deck:
             # Paced by progress, or every fault would land on the first few documents.
             due = int(STORMY_SHARE * len(documents) * (faults - len(deck) + 1) / faults)
