@@ -1,6 +1,7 @@
-from django.contrib.auth.decorators import login_required
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularAPIView
+
+from ops.api.docs import DocsView
 
 urlpatterns = [
     # Before the admin, whose prefix some of these share.
@@ -8,7 +9,7 @@ urlpatterns = [
     path("", include("ingest.api.urls")),
     path("", include("retrieval.api.urls")),
     path("openapi.json", SpectacularAPIView.as_view(), {"format": "json"}, name="schema"),
-    path("docs", login_required(SpectacularSwaggerView.as_view(url_name="schema")), name="docs"),
+    path("docs", DocsView.as_view(), name="docs"),
     path("admin/", include("ops.console.urls")),
 ]
 

@@ -8,7 +8,7 @@ from pydantic import SecretStr
 
 MASK = "***"
 # Bounded, so that no text makes the search take quadratic time.
-URL_CREDENTIALS = re.compile(r"(?<=://)([^/:@\s]*):\S{0,2048}@")
+URL_CREDENTIALS = re.compile(r"(?<=://)([^/:\s]{0,256}):\S{0,2048}@")
 URL_TOKEN = re.compile(r"(https?://)[^/:@\s]+@")
 SECRET_PARAMETER = re.compile(
     r"((?:password|secret|token|signature|api_?key|[?&]key)=)[^&\s]+", re.IGNORECASE

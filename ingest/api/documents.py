@@ -2,6 +2,7 @@ from typing import Any
 from uuid import UUID
 
 import django_filters
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -12,6 +13,7 @@ from ingest.api.common import DeletedSerializer
 from ingest.services import documents
 from retrieval.api.pagination import Page
 from retrieval.api.serializers import HitSerializer
+from retrieval.lookups import containing
 from retrieval.models import Document
 from retrieval.search.service import Hit
 
@@ -30,11 +32,14 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
 
 
 class DocumentFilter(django_filters.FilterSet):
-    q = django_filters.CharFilter("name", lookup_expr="icontains")
+    q = django_filters.CharFilter(method="matching", label="Part of a name")
     kb_name = django_filters.CharFilter("kb__name")
     source_type = django_filters.CharFilter()
     pipeline = django_filters.CharFilter()
     status = django_filters.CharFilter()
+
+    def matching(self, found: QuerySet[Document], name: str, text: str) -> QuerySet[Document]:
+        return found.filter(containing("name", text))
 
 
 class ChunkPage(Page):

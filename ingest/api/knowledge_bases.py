@@ -14,6 +14,7 @@ from ingest.api import kb_serializers as shapes
 from ingest.api.common import validated
 from ingest.services import knowledge_bases
 from retrieval.api.pagination import Page
+from retrieval.lookups import containing
 from retrieval.milvus.text_index import TextIndex
 from retrieval.models import KnowledgeBase
 
@@ -21,11 +22,11 @@ ORDERINGS = {"recent": "-updated_at", "name": "name", "size": "-document_total"}
 
 
 class KBFilter(django_filters.FilterSet):
-    query = django_filters.CharFilter(method="containing", label="Part of a name")
+    query = django_filters.CharFilter(method="matching", label="Part of a name")
     sort = django_filters.ChoiceFilter(method="ordered", choices=[(key, key) for key in ORDERINGS])
 
-    def containing(self, kbs: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
-        return kbs.filter(Q(name__icontains=text) | Q(display_name__icontains=text))
+    def matching(self, kbs: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
+        return kbs.filter(Q(name__icontains=text) | containing("display_name", text))
 
     def ordered(self, kbs: QuerySet[Any], name: str, key: str) -> QuerySet[Any]:
         return kbs.order_by(ORDERINGS[key], "id")

@@ -14,6 +14,7 @@ from ingest.api.common import DeletedSerializer, OptionalText
 from ingest.jobs import waiting
 from ingest.models import Status, TaskAudit, TaskEvent
 from ingest.services import jobs
+from retrieval.lookups import containing
 
 JOB_ID_PATTERN = r"[\w:-]{1,64}"
 
@@ -74,11 +75,11 @@ class TaskFilter(django_filters.FilterSet):
     pipeline = django_filters.CharFilter()
     status = django_filters.CharFilter()
     kb_name = django_filters.CharFilter()
-    q = django_filters.CharFilter(method="containing", label="Part of a name or an id")
+    q = django_filters.CharFilter(method="matching", label="Part of a name or an id")
 
-    def containing(self, tasks: QuerySet[TaskAudit], name: str, text: str) -> QuerySet[TaskAudit]:
+    def matching(self, tasks: QuerySet[TaskAudit], name: str, text: str) -> QuerySet[TaskAudit]:
         return tasks.filter(
-            Q(job_id__icontains=text) | Q(subject__icontains=text) | Q(name__icontains=text)
+            Q(job_id__icontains=text) | Q(subject__icontains=text) | containing("name", text)
         )
 
 

@@ -113,6 +113,7 @@ def _report_ending(job: TaskAudit) -> None:
         telemetry.ai_event(
             "ingest",
             job_id=job.pk,
+            request_id=job.request_id,
             document_id=job.subject,
             kb_name=job.kb_name,
             status=job.status,

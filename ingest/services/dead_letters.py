@@ -42,6 +42,8 @@ def treat(
     kb_name: str = "",
     cause: str = "",
     error: str = "",
+    up_to_id: int | None = None,
+    at_most: int | None = None,
     dry_run: bool = False,
 ) -> Treated:
     """Replay or discard the open letters that match every filter given, each on its own."""
@@ -50,13 +52,16 @@ def treat(
         "job__kb_name": kb_name,
         "cause": cause,
         "error__icontains": error,
+        "id__lte": up_to_id,
     }
     letters = DeadLetter.objects.open().filter(**{k: v for k, v in filters.items() if v})
     matches = list(letters.order_by("id").values_list("job_id", flat=True))
     treated = Treated(
         skipped=dict.fromkeys(set(job_ids) - set(matches), "No open dead letter matches.")
     )
-    for job_id in matches:
+    if at_most:
+        treated.skipped.update(dict.fromkeys(matches[at_most:], "There were too many for one go."))
+    for job_id in matches[:at_most]:
         try:
             if not dry_run:
                 treatment(job_id=job_id)

@@ -12,9 +12,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from ingest.models import Notification
-from ops.alerts.detection import Condition, Kind, conditions
+from ops.alerts.detection import Condition, Kind, conditions, outage_title
 from ops.health.report import check_health
 from ops.models import Alert
+from ops.wording import in_words
 
 logger = logging.getLogger("ops.alerts")
 
@@ -23,7 +24,6 @@ INTERVAL = timedelta(seconds=20)
 LONGEST_GAP = 1.5 * INTERVAL
 TITLES: dict[str, tuple[str, str]] = {
     Kind.QUEUE_STALLED: ("{} has stalled", "{} is no longer stalled"),
-    Kind.DEPENDENCY_DOWN: ("{} is down", "{} is back"),
     Kind.DEAD_LETTERS_GROWING: ("Dead letters are growing", "Dead letters have stopped growing"),
     Kind.LOW_DISK: ("The disk is nearly full", "The disk has room again"),
 }
@@ -46,6 +46,13 @@ def announce(present: Sequence[Condition]) -> None:
             _clear(alert)
 
 
+def _titles(kind: str, subject: str) -> list[str]:
+    """For when it is raised, and for when it is cleared."""
+    if kind == Kind.DEPENDENCY_DOWN:
+        return [outage_title(subject), f"{in_words(subject)}: back to normal"]
+    return [title.format(subject) for title in TITLES[kind]]
+
+
 def _note(condition: Condition, now: datetime) -> None:
     same = Alert.objects.filter(key=condition.key)
     same.filter(raised_at=None, last_seen_at__lt=now - LONGEST_GAP).delete()
@@ -65,7 +72,7 @@ def _note(condition: Condition, now: datetime) -> None:
 def _raise_if_lasting(condition: Condition, settled: datetime) -> None:
     lasting = Alert.objects.filter(key=condition.key, raised_at=None, first_seen_at__lte=settled)
     if lasting.update(raised_at=timezone.now()):
-        title = TITLES[condition.kind][0].format(condition.subject)
+        title = _titles(condition.kind, condition.subject)[0]
         Notification.objects.create(type="alert_raised", title=title, body=condition.message)
         transaction.on_commit(lambda: logger.error("Alert: %s", condition.message))
 
@@ -74,7 +81,7 @@ def _raise_if_lasting(condition: Condition, settled: datetime) -> None:
 def _clear(alert: Alert) -> None:
     deleted, _ = Alert.objects.filter(key=alert.key, last_seen_at=alert.last_seen_at).delete()
     if deleted:
-        title = TITLES[alert.kind][1].format(alert.subject)
+        title = _titles(alert.kind, alert.subject)[1]
         body = f"The trouble began at {alert.first_seen_at:%H:%M %Z on %Y-%m-%d}."
         Notification.objects.create(type="alert_cleared", title=title, body=body)
         transaction.on_commit(lambda: logger.info("Alert cleared: %s", title))

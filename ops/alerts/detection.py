@@ -6,19 +6,22 @@ from datetime import timedelta
 from enum import StrEnum
 
 from django.conf import settings
-from django.template.defaultfilters import filesizeformat, pluralize
+from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from django.utils.timesince import timesince
 
 from ingest.models import DeadLetter, Stage
 from ops import queues
 from ops.health.report import Report
+from ops.wording import in_words
 from retrieval import files
+from retrieval.wording import counted
 
 STALLED_AFTER = timedelta(minutes=1)
 # A parser may work on one large file for minutes without a word.
 LONGEST_SILENT_WORK = timedelta(minutes=10)
 DEAD_LETTER_MINUTES = 15
+PARTIAL_OUTAGES = {"celery": "Workers are missing", "vector_index": "The index is incomplete"}
 
 
 class Kind(StrEnum):
@@ -45,6 +48,10 @@ def conditions(report: Report) -> list[Condition]:
     return [*_low_disk(), *_dependencies_down(report), *_stalled_queues(), *_dead_letters_growing()]
 
 
+def outage_title(probe: str) -> str:
+    return PARTIAL_OUTAGES.get(probe) or f"{in_words(probe)} is down"
+
+
 def _low_disk() -> Iterator[Condition]:
     free, reserve = files.free_bytes(), settings.EAGLE.storage.reserve_bytes
     if free < reserve + settings.EAGLE.alerts.low_disk_bytes:
@@ -57,16 +64,16 @@ def _low_disk() -> Iterator[Condition]:
 
 def _dependencies_down(report: Report) -> Iterator[Condition]:
     for name, finding in report.down.items():
-        message = f"{name} is down: {finding.detail.rstrip('.')}."
+        message = f"{outage_title(name)}: {finding.detail.rstrip('.')}."
         yield Condition(Kind.DEPENDENCY_DOWN, name, message)
 
 
 def _stalled_queues() -> Iterator[Condition]:
     moving = _moving_queues()
     for queue in queues.snapshot():
-        if queue.paused or not queue.queued or queue.oldest_wait is None:
+        if queue.paused or queue.oldest_wait is None:
             continue
-        waiting = f"{queue.queued:,} job{pluralize(queue.queued)} waiting"
+        waiting = f"{counted(queue.depth, 'job')} waiting"
         if not queue.workers:
             message = f"{queue.name} has {waiting} and no worker."
         elif queue.oldest_wait > STALLED_AFTER and queue.name not in moving:
@@ -89,7 +96,6 @@ def _dead_letters_growing() -> Iterator[Condition]:
     count = DeadLetter.objects.open().filter(created_at__gt=since).count()
     if count >= settings.EAGLE.alerts.new_dead_letters:
         message = (
-            f"{count:,} job{pluralize(count)} failed for good "
-            f"in the last {DEAD_LETTER_MINUTES} minutes."
+            f"{counted(count, 'job')} failed for good in the last {DEAD_LETTER_MINUTES} minutes."
         )
         yield Condition(Kind.DEAD_LETTERS_GROWING, "dead_letters", message)

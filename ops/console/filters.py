@@ -7,11 +7,12 @@ from typing import Any
 from uuid import UUID
 
 import django_filters
-from django.db.models import Q, QuerySet, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat
 from django.db.models.lookups import Exact
 
 from ingest.models import Pipeline, Queue, Stage, Status, TaskAudit
+from retrieval.lookups import containing
 from retrieval.models import Document, DocumentStatus
 
 # No index finds part of a name, so that search goes back this many jobs unless told to go on.
@@ -55,6 +56,8 @@ class JobFilter(django_filters.FilterSet):
         return jobs.filter(pk__in=Stage.objects.filter(state__in=STAGE_STATES[state]).values("job"))
 
     def on_queue(self, jobs: QuerySet[TaskAudit], name: str, queue: str) -> QuerySet[TaskAudit]:
+        if self.wants_ended_jobs:
+            return jobs.filter(Exists(Stage.objects.filter(job=OuterRef("pk"), queue=queue)))
         return jobs.filter(pk__in=Stage.objects.unfinished().filter(queue=queue).values("job"))
 
     def matching(self, jobs: QuerySet[TaskAudit], name: str, text: str) -> QuerySet[TaskAudit]:
@@ -62,13 +65,18 @@ class JobFilter(django_filters.FilterSet):
             return jobs.filter(pk__in=self.found_by_id)
         if self.searched_since:
             jobs = jobs.filter(created_at__gt=self.searched_since)
-        return jobs.filter(name__icontains=text)
+        return jobs.filter(containing("name", text))
+
+    @property
+    def wants_ended_jobs(self) -> bool:
+        return self.form.cleaned_data.get("state") in (Status.SUCCESS, Status.FAILED)
 
     @cached_property
     def narrowest_column(self) -> str | None:
         """The one whose filter leaves the fewest jobs. None if ids or stages narrow them more."""
         asked = self.form.cleaned_data
-        if asked.get("state") in STAGE_STATES or asked.get("queue") or self.found_by_id:
+        by_stage = asked.get("state") in STAGE_STATES or asked.get("queue")
+        if self.found_by_id or (by_stage and not self.wants_ended_jobs):
             return None
         if asked.get("kind") and asked["kind"] != Pipeline.INGEST:
             return "pipeline"
@@ -102,7 +110,7 @@ class DocumentFilter(django_filters.FilterSet):
     def matching(self, documents: QuerySet[Document], name: str, text: str) -> QuerySet[Document]:
         if document_id := _uuid(text):
             return documents.filter(pk=document_id)
-        return documents.filter(name__icontains=text)
+        return documents.filter(containing("name", text))
 
 
 class DeadLetterFilter(django_filters.FilterSet):

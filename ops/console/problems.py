@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.urls import reverse
+from django.utils.text import Truncator
 from django_celery_beat.models import PeriodicTask
 
 from ingest.models import Stage
 from ops import alerts
+from ops.alerts.detection import outage_title
 from ops.console.counts import Counts
-from ops.console.wording import in_words
 from ops.health.report import Report
 from retrieval.wording import counted
 
@@ -49,6 +50,7 @@ def find(counts: Counts, report: Report | None) -> list[Problem]:
         *(_dependencies(report) if report else []),
         *_alerts(conditions),
         *_pauses(counts),
+        *_retries(report),
         *_dead_letters(counts, growing=growing),
         *_schedule(),
     ]
@@ -57,7 +59,7 @@ def find(counts: Counts, report: Report | None) -> list[Problem]:
 
 def _beat(counts: Counts) -> Iterator[Problem]:
     if not counts.beat_is_alive:
-        advice = f"Nothing is retried, recovered or sampled, and no alert is sent. {RESTARTS}"
+        advice = f"Nothing is retried, recovered or sampled. {RESTARTS}"
         yield Problem("Beat has stopped", advice, _read_the_log())
 
 
@@ -70,10 +72,7 @@ def _dependencies(report: Report) -> Iterator[Problem]:
             waiting = reverse("admin:jobs", query={"state": "retrying"})
             fix = Fix(f"See {counted(held, 'waiting job')}", waiting)
         detail = f"{finding.detail[:1].upper()}{finding.detail[1:].rstrip('.')}."
-        title = {"celery": "Workers are missing", "vector_index": "The index is incomplete"}.get(
-            name, f"{in_words(name)} is down"
-        )
-        yield Problem(title, f"{detail} {ADVICE.get(name, '')}".strip(), fix)
+        yield Problem(outage_title(name), f"{detail} {ADVICE.get(name, '')}".strip(), fix)
 
 
 def _alerts(conditions: list[alerts.Condition]) -> Iterator[Problem]:
@@ -92,6 +91,17 @@ def _pauses(counts: Counts) -> Iterator[Problem]:
         advice = "Uploads are accepted, but its jobs wait until it is resumed."
         fix = Fix("Resume", reverse("admin:resume", args=[queue]), acts=True)
         yield Problem(f"{queue} is paused", advice, fix, urgent=False)
+
+
+def _retries(report: Report | None) -> Iterator[Problem]:
+    """Work can fail while every probe passes. That which waits for a known outage is told of."""
+    held = Stage.objects.filter(state__in=Stage.HELD_BACK).exclude(
+        state=Stage.State.BLOCKED, blocked_on__in=list(report.down) if report else []
+    )
+    if example := next(iter(held.select_related("job")[:1]), None):
+        title = f"{counted(held.count(), 'job')} waiting to try again"
+        fix = Fix("See which", reverse("admin:jobs", query={"state": "retrying"}))
+        yield Problem(title, Truncator(example.job.error).chars(300), fix, urgent=False)
 
 
 def _dead_letters(counts: Counts, *, growing: bool) -> Iterator[Problem]:

@@ -10,9 +10,11 @@ from rest_framework import serializers
 from ops.models import LogLine
 from ops.streams.events import Event
 from ops.telemetry.entries import CONTEXT_FIELDS
+from retrieval.lookups import containing
 
 MAX_TAIL = 5000
 LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
+WHOLE_ID = 36
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class LogFilter:
         return (
             row.level >= self.level
             and self.queue in ("", row.queue)
-            and self.job_id in ("", row.job_id)
+            and row.job_id.startswith(self.job_id)
             and (not self.q or self.q.lower() in row.message.lower())
         )
 
@@ -51,10 +53,11 @@ class LogFilter:
         lookups = {
             "level__gte": self.level,
             "queue": self.queue,
-            "job_id": self.job_id,
-            "message__icontains": self.q,
+            # A whole id is looked up in the index. The viewer shows only its start.
+            "job_id" if len(self.job_id) >= WHOLE_ID else "job_id__startswith": self.job_id,
         }
-        return LogLine.objects.filter(**{name: value for name, value in lookups.items() if value})
+        rows = LogLine.objects.filter(**{name: value for name, value in lookups.items() if value})
+        return rows.filter(containing("message", self.q)) if self.q else rows
 
 
 class LevelField(serializers.ChoiceField):

@@ -12,9 +12,11 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
-from ops.console import counts, passages, wording
+from ops import wording
+from ops.console import counts, passages
 from ops.console.paging import PAGE_SIZE
 from retrieval.models import Document
+from retrieval.wording import counted
 
 register = template.Library()
 

@@ -72,7 +72,7 @@ class Migration(migrations.Migration):
                                 "\\A[a-z0-9_]+\\Z", "Use only a-z, 0-9 and underscores."
                             ),
                             django.core.validators.RegexValidator(
-                                "\\Aoverview\\Z", "A route has this name.", inverse_match=True
+                                "\\Aoverview\\Z", "This name is taken.", inverse_match=True
                             ),
                         ],
                     ),

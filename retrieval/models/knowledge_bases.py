@@ -21,7 +21,7 @@ class KnowledgeBase(models.Model):
         max_length=64,
         validators=[
             RegexValidator(r"\A[a-z0-9_]+\Z", "Use only a-z, 0-9 and underscores."),
-            RegexValidator(r"\Aoverview\Z", "A route has this name.", inverse_match=True),
+            RegexValidator(r"\Aoverview\Z", "This name is taken.", inverse_match=True),
         ],
     )
     display_name = models.CharField(max_length=200)

@@ -31,7 +31,7 @@ def client_for(*permissions, is_staff=True):
 @pytest.mark.parametrize("header", ["", "Bearer wrong", "Bearer ", "Basic abc", "Bearer clé"])
 def test_every_route_needs_a_key(operations, header):
     client = APIClient(HTTP_AUTHORIZATION=header)
-    routes = [*operations, ("GET", "/openapi.json")]
+    routes = [*operations, ("GET", "/openapi.json"), ("GET", "/docs")]
 
     assert {route for route in routes if client.generic(*route).status_code != 401} == set()
 
@@ -100,7 +100,7 @@ def test_the_docs_page_loads_nothing_from_elsewhere(admin_client):
 
 
 def test_a_browser_without_a_session_is_sent_from_the_docs_to_the_login(client, db):
-    assert client.get("/docs").url == "/admin/login/?next=/docs"
+    assert client.get("/docs", HTTP_ACCEPT="text/html").url == "/admin/login/?next=/docs"
 
 
 def test_the_models_have_their_migrations(db):

@@ -43,7 +43,7 @@ def test_a_dependency_that_is_down_is_named_with_its_cause():
     [condition] = alerts.conditions(MILVUS_DOWN)
 
     assert (condition.kind, condition.subject) == ("dependency_down", "milvus")
-    assert condition.message == "milvus is down: connection refused."
+    assert condition.message == "Milvus is down: connection refused."
 
 
 def test_work_without_a_worker_is_a_stall_unless_the_queue_is_paused():
@@ -84,7 +84,10 @@ def test_the_disk_is_low_before_uploads_are_refused(config):
 
 
 def test_a_lasting_outage_is_told_once_when_raised_and_once_when_cleared(review):
-    raised, cleared = ("alert_raised", "milvus is down"), ("alert_cleared", "milvus is back")
+    raised, cleared = (
+        ("alert_raised", "Milvus is down"),
+        ("alert_cleared", "Milvus: back to normal"),
+    )
 
     assert review(*[MILVUS_DOWN] * 6) == [raised]
     assert review(*[ALL_WELL] * 4) == [raised, cleared]
@@ -131,4 +134,4 @@ def test_the_web_process_steps_in_once_beats_tasks_stop_coming(config, time_mach
 
     time_machine.move_to(rows.ago(-60))
     stand_in.review_if_nobody_does()
-    assert Notification.objects.filter(title="beat is down").count() == 1
+    assert Notification.objects.filter(title="Beat is down").count() == 1

@@ -56,7 +56,7 @@ def test_a_hung_dependency_is_down_and_holds_one_thread(monkeypatch):
 
 def test_a_password_in_an_error_is_masked(monkeypatch):
     def refuse():
-        raise OSError("cannot reach redis://eagle:hunter2@cache:6379/0")
+        raise OSError("cannot reach redis://me@corp.example:hunter2@cache:6379/0")
 
     monkeypatch.setattr(report, "PROBES", {"redis": refuse, "files": probes.probe_files})
 

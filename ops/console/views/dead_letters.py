@@ -10,6 +10,8 @@ from ops.console.paging import page_of
 from ops.console.views.base import ConsolePage
 from ops.console.views.bulk import JobsAction
 
+MOST_AT_ONCE = 1000
+
 
 class DeadLetterList(ConsolePage):
     title = "Dead letters"
@@ -31,15 +33,26 @@ class DeadLetterList(ConsolePage):
         }
 
 
-class Replay(JobsAction):
+class DeadLetterAction(JobsAction):
+    treatment: dead_letters.Treatment
+
+    def treat(self, *, job_ids: list[str], cause: str) -> Treated:
+        # The newest letter that the page showed: what came later was not confirmed.
+        shown = self.request.GET.get("up_to", "")
+        return dead_letters.treat(
+            self.treatment,
+            job_ids=job_ids,
+            cause=cause,
+            up_to_id=int(shown[:18]) if shown.isdecimal() else None,
+            at_most=MOST_AT_ONCE,
+        )
+
+
+class Replay(DeadLetterAction):
     verb = "Replayed"
-
-    def treat(self, *, job_ids: list[str], cause: str) -> Treated:
-        return dead_letters.treat(dead_letters.replay, job_ids=job_ids, cause=cause)
+    treatment = staticmethod(dead_letters.replay)
 
 
-class Discard(JobsAction):
+class Discard(DeadLetterAction):
     verb = "Discarded"
-
-    def treat(self, *, job_ids: list[str], cause: str) -> Treated:
-        return dead_letters.treat(dead_letters.discard, job_ids=job_ids, cause=cause)
+    treatment = staticmethod(dead_letters.discard)

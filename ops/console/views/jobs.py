@@ -82,7 +82,13 @@ class Cancel(JobsAction):
     verb = "Cancelled"
 
     def treat(self, *, job_ids: list[str], cause: str) -> Treated:
-        return _each(job_ids, lambda job_id: jobs.cancel(job_id=job_id))
+        def cancel(job_id: str) -> None:
+            # The service lets a cancelled job pass, which would count as cancelled again.
+            if TaskAudit.objects.filter(pk=job_id, cancelled=True).exists():
+                raise Conflict("The job was already cancelled.")
+            jobs.cancel(job_id=job_id)
+
+        return _each(job_ids, cancel)
 
 
 def _each(job_ids: list[str], service: Callable[[str], object]) -> Treated:

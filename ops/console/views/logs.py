@@ -11,6 +11,5 @@ class LogViewer(ConsolePage):
     template_name = "console/logs.html"
 
     def content(self) -> dict[str, Any]:
-        return {
-            "form": LogFilterForm(initial=self.request.GET.dict(), use_required_attribute=False)
-        }
+        asked = self.request.GET.dict() | {"level": self.request.GET.get("level", "").upper()}
+        return {"form": LogFilterForm(initial=asked, use_required_attribute=False)}

@@ -80,6 +80,15 @@ def test_a_filter_treats_many_and_a_dry_run_none(api, dead, action):
     assert still_open() == 1
 
 
+def test_a_bounded_treatment_spares_later_letters_and_says_what_is_left(dead):
+    confirmed = dead[1].dead_letters.get().pk
+
+    treated = dead_letters.treat(dead_letters.discard, up_to_id=confirmed, at_most=1)
+
+    assert (treated.job_ids, list(treated.skipped)) == ([dead[0].pk], [dead[1].pk])
+    assert still_open() == 2
+
+
 def test_the_command_lists_filters_and_replays(dead):
     with pytest.raises(CommandError, match="--all"):
         command("replay_deadletters")

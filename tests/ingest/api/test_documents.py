@@ -18,6 +18,12 @@ def test_a_document_and_its_chunks_in_reading_order(work, api, submit):
     assert api.get("/documents", {"kb_name": "other"}).json()["items"] == []
 
 
+def test_a_name_is_matched_in_any_case_and_any_script(api, submit):
+    submit("Übersicht (1).txt", "a")
+
+    assert api.get("/documents", {"q": "übersicht ("}).json()["total"] == 1
+
+
 def test_a_deleted_document_is_gone_from_every_route(api, submit):
     path = f"/documents/{submit('a.txt', 'a').document_id}"
 

@@ -39,6 +39,15 @@ def test_a_dependency_that_is_down_is_named_with_the_jobs_that_wait_for_it(faili
     assert problem.fix == problems.Fix("See 1 waiting job", "/admin/jobs/?state=retrying")
 
 
+def test_jobs_that_fail_while_every_probe_passes_are_a_problem(failing):
+    failing("a.txt", TransientError("busy", "The service answered 503."))
+
+    [problem] = problems_with()
+
+    assert problem.title == "1 job waiting to try again"
+    assert problem.advice == "The service answered 503."
+
+
 def test_urgent_problems_come_first(failing, submit):
     failing("bad.txt")
     submit("a.txt", "Waits.")

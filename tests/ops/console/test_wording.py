@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from ops.console.wording import duration
+from ops.wording import duration
 
 
 @pytest.mark.parametrize(

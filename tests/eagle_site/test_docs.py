@@ -1,0 +1,34 @@
+import re
+
+from django.conf import settings
+from pydantic import BaseModel
+
+from eagle_site.config import Config
+from eagle_site.config.sources import SHORT_NAMES
+
+PAGES = [*settings.BASE_DIR.glob("*.md"), *settings.BASE_DIR.glob("docs/*.md")]
+
+
+def keys_of(section):
+    for name, value in section:
+        if isinstance(value, BaseModel):
+            yield from (f"{name}.{key}" for key in keys_of(value))
+        else:
+            yield name
+
+
+def test_every_setting_is_documented():
+    text = "".join(page.read_text() for page in PAGES)
+
+    assert [name for name in [*keys_of(Config()), *SHORT_NAMES] if f"`{name}`" not in text] == []
+
+
+def test_every_link_between_pages_leads_somewhere():
+    targets = [
+        page.parent / link
+        for page in PAGES
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    ]
+
+    assert targets
+    assert [target for target in targets if not target.exists()] == []
