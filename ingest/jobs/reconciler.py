@@ -14,7 +14,7 @@ from ingest.jobs import failures, states, waking
 from ingest.jobs.failures import Failure
 from ingest.models import Heartbeat, PausedQueue, Queue, Stage, TaskAudit
 from ingest.models.stages import StageQuerySet
-from retrieval import encoders, files
+from retrieval import encoders, files, telemetry
 from retrieval.errors import Component, EagleError
 from retrieval.milvus import connection as milvus
 
@@ -76,8 +76,8 @@ def _end_outages() -> None:
 
 def _each(stages: StageQuerySet, treat: Callable[[TaskAudit, Stage], None]) -> None:
     deadline = time.monotonic() + SECONDS_PER_STEP
-    for stage_id, job_id in stages.values_list("id", "job_id")[:ROWS_PER_STEP]:
-        with transaction.atomic():
+    for stage_id, job_id, queue in stages.values_list("id", "job_id", "queue")[:ROWS_PER_STEP]:
+        with telemetry.bound(queue=queue), transaction.atomic():
             # Someone who holds the job is dealing with it; the next run looks again.
             job = TaskAudit.objects.select_for_update(skip_locked=True).filter(pk=job_id).first()
             if job and (stage := stages.select_for_update().filter(pk=stage_id).first()):
