@@ -7,7 +7,7 @@ import httpx
 def test_a_folder_is_ingested_with_each_failure_named_and_then_searched(stack, tmp_path):
     kb, folder = stack.create_kb(), tmp_path / "my files"
     (folder / "deep").mkdir(parents=True)
-    (folder / "deep" / "tides.md").write_text("# Tides\n\nHigh water is at six. \x1b]0;x\x07")
+    (folder / "deep" / "tides.md").write_text("# Tides\n\nHigh water is at \x1b[2Jsix.")
     (folder / "empty.txt").touch()
     (folder / ".DS_Store").write_bytes(b"\0\1")
 

@@ -10,6 +10,7 @@ from ingest.parsing.cleaning import printable
 from ingest.parsing.model import Block, BlockKind, Passage
 
 SEPARATOR = Size(tokens=1, chars=2)
+MAIN_SHARE = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,4 +71,14 @@ class Draft:
         for piece in self.pieces:
             is_body = piece.block.kind is not BlockKind.HEADING
             tokens[piece.block.headings] += piece.size.tokens * is_body
-        return tokens.most_common(1)[0][0]
+        path = tokens.most_common(1)[0][0]
+        # One of several short sections does not name them all; the section around them does.
+        while path and any(
+            piece.block.kind is BlockKind.HEADING and piece.block.headings == path
+            for piece in self.pieces
+        ):
+            inside = sum(count for other, count in tokens.items() if other[: len(path)] == path)
+            if inside >= MAIN_SHARE * tokens.total():
+                break
+            path = path[:-1]
+        return path

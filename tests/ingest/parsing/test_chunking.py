@@ -27,7 +27,7 @@ def contents(blocks, tokenizer, **options):
 
 
 def test_it_starts_a_passage_at_a_heading(tokenizer):
-    blocks = section("Fares", SENTENCE * 10) + section("Times", SENTENCE * 10)
+    blocks = section("Fares", SENTENCE * 15) + section("Times", SENTENCE * 15)
 
     passages = list(chunk(blocks, tokenizer=tokenizer))
 
@@ -43,6 +43,12 @@ def test_it_packs_tiny_sections_together(tokenizer):
     [passage] = chunk(blocks, tokenizer=tokenizer)
 
     assert passage.headings == ("Bikes",)
+
+
+def test_it_names_no_single_one_of_several_short_sections(tokenizer):
+    [passage] = chunk(section("Dogs", SENTENCE) + section("Cars", SENTENCE), tokenizer=tokenizer)
+
+    assert passage.headings == ()
 
 
 def test_it_keeps_pages_apart_with_their_boxes(tokenizer):
@@ -65,7 +71,7 @@ def test_it_cuts_a_long_paragraph_between_sentences(tokenizer):
 def test_it_keeps_a_code_fence_whole(tokenizer):
     code = "\n".join(f"    gatectl open {number}" for number in range(30))
 
-    pieces = contents([paragraph(SENTENCE * 25), Block(BlockKind.CODE, code)], tokenizer)
+    pieces = contents([paragraph(SENTENCE * 32), Block(BlockKind.CODE, code)], tokenizer)
 
     assert pieces[-1] == f"```\n{code}\n```"
 
@@ -90,7 +96,7 @@ def test_it_repeats_the_header_over_whole_rows(tokenizer):
 def test_it_keeps_a_table_with_the_paragraph_that_introduces_it(tokenizer):
     fees = table(["Pier", "Fee"], [[f"Pier {number}", "3"] for number in range(30)])
 
-    pieces = contents([paragraph(SENTENCE * 25), paragraph("Fees in euros:"), fees], tokenizer)
+    pieces = contents([paragraph(SENTENCE * 32), paragraph("Fees in euros:"), fees], tokenizer)
 
     assert pieces[1].startswith("Fees in euros:\n\n|Pier|Fee|")
 
