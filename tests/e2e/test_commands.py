@@ -3,11 +3,13 @@ from http.client import HTTPConnection
 
 import httpx
 
+REVERSE = "\N{RIGHT-TO-LEFT OVERRIDE}"
+
 
 def test_a_folder_is_ingested_with_each_failure_named_and_then_searched(stack, tmp_path):
     kb, folder = stack.create_kb(), tmp_path / "my files"
     (folder / "deep").mkdir(parents=True)
-    (folder / "deep" / "tides.md").write_text("# Tides\n\nHigh water is at \x1b[2Jsix.")
+    (folder / "deep" / "tides.md").write_text(f"# Tides\n\nHigh water is {REVERSE}at six.")
     (folder / "empty.txt").touch()
     (folder / ".DS_Store").write_bytes(b"\0\1")
 
@@ -21,7 +23,7 @@ def test_a_folder_is_ingested_with_each_failure_named_and_then_searched(stack, t
     assert "absent.pdf: No such file" in first.stderr
     assert (second.returncode, second.stdout) == (0, "0 ingested, 1 already there, 0 failed.\n")
     assert shown.stdout.startswith("1. tides.md/Tides")
-    assert "\x1b" not in shown.stdout
+    assert REVERSE not in shown.stdout
     assert json.loads(as_json.stdout)[0]["file_name"] == "tides.md"
 
 
