@@ -14,6 +14,7 @@ from ingest.jobs.leases import Lease
 from retrieval import files
 from retrieval.errors import PermanentError
 from retrieval.inference.hub import load_tokenizer
+from retrieval.inference.memory import release_freed_memory
 from retrieval.keywords import postings
 from retrieval.models import Chunk, Document
 
@@ -49,6 +50,8 @@ def parse_into_chunks(lease: Lease, document: Document) -> None:
             _forget(lease, document)
             parse_into_chunks(lease, document)
             return
+    # Or each worker would go on holding as much as its largest file once took.
+    release_freed_memory()
     if not document.chunk_count:
         raise PermanentError(
             "no_text", "The file holds no text, so there is nothing to index. Check its content."

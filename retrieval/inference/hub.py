@@ -1,14 +1,13 @@
 """Find a model's files in a local folder, in the Hugging Face cache or, failing both, online."""
 
 import contextlib
-import ctypes
-import sys
 from pathlib import Path
 
 import huggingface_hub.constants
 from tokenizers import Tokenizer
 
 from retrieval.inference.errors import ModelError
+from retrieval.inference.memory import release_freed_memory
 
 # The library reads its opt-out on import, which may have come before this package's.
 huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
@@ -41,7 +40,8 @@ def load_tokenizer(model: str) -> Tokenizer:
         raise ModelError(f"Cannot read {path} ({error}). Download the model again.") from error
     tokenizer.no_truncation()
     tokenizer.no_padding()
-    _release_freed_memory()
+    # Parsing a large vocabulary leaves some 150 MB behind.
+    release_freed_memory()
     return tokenizer
 
 
@@ -88,10 +88,3 @@ def _download(model: str, patterns: tuple[str, ...]) -> Path:
             f"Cannot download the model {model}. Check its name and the network, set HF_ENDPOINT "
             f"to a mirror, or name a local folder instead. The cause: {error}"
         ) from error
-
-
-def _release_freed_memory() -> None:
-    """Hand back what parsing a large vocabulary used: glibc would keep some 150 MB of it."""
-    if sys.platform == "linux":
-        with contextlib.suppress(AttributeError):  # musl has no such call
-            ctypes.CDLL(None).malloc_trim(0)

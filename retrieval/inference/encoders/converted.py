@@ -1,5 +1,7 @@
 """The files of a converted model, and what the runtimes that read them share."""
 
+import os
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import StrEnum
@@ -28,14 +30,20 @@ class Variant(StrEnum):
 class TokenTable:
     """The model's input embeddings, which are most of a multilingual model's weights.
 
-    They are mapped from disk, so that only the rows of tokens that occur take memory.
+    Rows are read from the file as they are needed. Through a memory map each row would bring
+    its neighbours in, until the process held the whole table.
     """
 
     def __init__(self, folder: Path) -> None:
-        self._rows = np.load(folder / TOKEN_TABLE_FILE, mmap_mode="r")
+        layout = np.load(folder / TOKEN_TABLE_FILE, mmap_mode="r")
+        self._start, self._row_bytes, self._dtype = layout.offset, layout.strides[0], layout.dtype
+        self._file = os.open(folder / TOKEN_TABLE_FILE, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)
 
     def look_up(self, token_ids: TokenIds) -> Floats:
-        return np.asarray(self._rows[list(token_ids)], dtype=np.float32)[np.newaxis]
+        size = self._row_bytes
+        rows = b"".join(os.pread(self._file, size, self._start + id_ * size) for id_ in token_ids)
+        return np.frombuffer(rows, self._dtype).astype(np.float32).reshape(1, len(token_ids), -1)
 
 
 class ConvertedEncoder(ABC):
