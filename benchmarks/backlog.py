@@ -30,7 +30,7 @@ def median_ms(action, times=SAMPLES):
 def fill(count):
     """Real jobs with real files, written in bulk since uploading them would take minutes."""
     from django.core.files.storage import default_storage
-    from django.db import transaction
+    from django.db import connection, transaction
 
     from ingest.jobs.kinds import HANDLERS
     from ingest.models import Pipeline, Stage, TaskAudit
@@ -56,6 +56,9 @@ def fill(count):
     for rows in (documents, jobs, stages):
         with transaction.atomic():
             type(rows[0]).objects.bulk_create(rows, batch_size=500)
+    if connection.vendor == "postgresql":
+        # A real backlog builds up over minutes, in which autovacuum does this.
+        connection.cursor().execute("ANALYZE")
 
 
 def claim_and_undo():
