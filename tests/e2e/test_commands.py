@@ -46,7 +46,7 @@ def test_a_large_upload_arrives_whole(stack):
 
 def test_a_body_beyond_the_limit_is_refused_before_it_is_sent(stack):
     with httpx.Client(trust_env=False) as client:
-        too_long = client.post(f"{stack.url}/search", content=b" " * 3_000_000)
+        too_long = client.post(f"{stack.url}/search", content=b" " * 9_000_000)
     connection = HTTPConnection("127.0.0.1", stack.port)
     headers = {"Content-Type": "multipart/form-data; boundary=x", "Content-Length": 2**31}
     connection.request("POST", "/ingest", headers=headers)

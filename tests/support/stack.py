@@ -1,6 +1,7 @@
 """A whole installation, started with `manage.py up` and used as a client would use it."""
 
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -96,7 +97,7 @@ class Stack:
         """
         for child in psutil.Process(self.process.pid).children():
             with suppress(psutil.NoSuchProcess):
-                if word in child.cmdline():
+                if word in re.findall(r"\w+", " ".join(child.cmdline())):
                     return child
         return None
 
