@@ -27,16 +27,13 @@ class SingleTextModel(torch.nn.Module):
         super().__init__()
         self.model = model
         self.pooling = pooling
-        self.is_modernbert = model.config.model_type == "modernbert"
-        if self.is_modernbert:
-            modernbert.streamline(model, pooling)
 
     def forward(self, token_vectors: torch.Tensor) -> torch.Tensor:
-        masks = None
-        if self.is_modernbert:
-            masks = modernbert.attention_masks(self.model, token_vectors.shape[1])
-        output = self.model(inputs_embeds=token_vectors, attention_mask=masks)
-        return pool(output.last_hidden_state, self.pooling)
+        if self.model.config.model_type == "modernbert":
+            states = modernbert.token_states(self.model, token_vectors, self.pooling)
+        else:
+            states = self.model(inputs_embeds=token_vectors).last_hidden_state
+        return pool(states, self.pooling)
 
 
 def export(folder: Path, workspace: Path) -> None:
@@ -44,15 +41,23 @@ def export(folder: Path, workspace: Path) -> None:
     samples.save(workspace)
 
     model = load_transformer(folder)
+    with torch.no_grad():
+        table = model.get_input_embeddings()(torch.arange(model.config.vocab_size))
+    np.save(workspace / TOKEN_TABLE_FILE, table.half().numpy())
+    example = table[max(samples.calibration_ids, key=len)][None]
+    write_graph(model, read_model_config(folder).pooling, example, workspace / FLOAT_GRAPH_FILE)
+
+
+def write_graph(
+    model: transformers.PreTrainedModel, pooling: Pooling, example: torch.Tensor, target: Path
+) -> None:
     with torch.no_grad(), warnings.catch_warnings():
         # The tracer warns of every branch. The check against torch shows whether one mattered.
         warnings.simplefilter("ignore")
-        table = model.get_input_embeddings()(torch.arange(model.config.vocab_size))
-        np.save(workspace / TOKEN_TABLE_FILE, table.half().numpy())
         torch.onnx.export(
-            SingleTextModel(model, read_model_config(folder).pooling).eval(),
-            (table[max(samples.calibration_ids, key=len)][None],),
-            workspace / FLOAT_GRAPH_FILE,
+            SingleTextModel(model, pooling).eval(),
+            (example,),
+            target,
             input_names=[GRAPH_INPUT],
             dynamic_axes={GRAPH_INPUT: {1: "tokens"}},
             opset_version=ONNX_OPSET,
