@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
-from retrieval.inference.encoders.base import Encoder, Floats, normalise
+from retrieval.inference.encoders.base import Encoder, Floats, TokenIds, normalise
 from retrieval.inference.encoders.loading import load_converted_encoder
 from retrieval.inference.errors import ModelError
 from retrieval.inference.hub import fetch_model, load_tokenizer
 from retrieval.inference.lanes import Lane, Priority
-from retrieval.inference.model_config import read_model_config
+from retrieval.inference.model_config import MAX_TOKENS, read_model_config
 from retrieval.inference.prepare import ConvertedModel, OriginalModel, Runtime, get_prepared_model
 
 # Far above any prose's average. It spares the tokenizer megabytes that would be cut off anyway.
@@ -58,9 +59,17 @@ class TextModel:
         return Embeddings(vectors[np.argsort(order)], sum(part.token_count for part in parts))
 
     def _embed_batch(self, encoder: Encoder, texts: Sequence[str]) -> Embeddings:
-        max_characters = self.max_tokens * MAX_CHARACTERS_PER_TOKEN
-        batch = [self._tokenizer.encode(text[:max_characters]).ids for text in texts]
-        return Embeddings(normalise(encoder.encode(batch)), sum(map(len, batch)))
+        windows = [self._windows(text) for text in texts]
+        vectors = iter(normalise(encoder.encode([ids for each in windows for ids in each])))
+        lengths = [[len(ids) for ids in each] for each in windows]
+        sums = [np.array(each, np.float32) @ list(islice(vectors, len(each))) for each in lengths]
+        return Embeddings(normalise(np.array(sums)), sum(map(sum, lengths)))
+
+    def _windows(self, text: str) -> list[TokenIds]:
+        """A model that reads less than a passage gets it in pieces, whose vectors are averaged."""
+        encoding = self._tokenizer.encode(text[: MAX_TOKENS * MAX_CHARACTERS_PER_TOKEN])
+        windows = [encoding, *encoding.overflowing][: -(-MAX_TOKENS // self.max_tokens)]
+        return [window.ids for window in windows]
 
 
 def _load_encoders(
