@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from pymilvus import MilvusClient
 
 CONNECT_TIMEOUT = 2
-# Milvus is there, so waiting would not help. Its own codes are: no such database, a bad
-# parameter, not authenticated, not permitted.
-REFUSALS = {"PERMISSION_DENIED", "UNAUTHENTICATED", 800, 1100, 1400, 1401}
-# It is there but busy: too many requests, a rate limit, a quota, loading, recovering.
-PASSING = {"DEADLINE_EXCEEDED", 4, 8, 9, 103, 106}
+# Milvus is there, so waiting would not help. Its own codes are: too many collections, no such
+# database, a bad parameter (three), not authenticated, not permitted.
+REFUSALS = {"PERMISSION_DENIED", "UNAUTHENTICATED", 102, 800, 1100, 1101, 1102, 1400, 1401}
+# It is there but busy: short of memory or disk, over a limit, loading, lagging.
+PASSING = {"DEADLINE_EXCEEDED", 3, 4, 7, 8, 9, 11, 12, 103, 106, 503}
 # Otherwise a new client inherits its predecessor's back-off, of up to two minutes.
 GRPC_OPTIONS = {"grpc.use_local_subchannel_pool": 1}
 LITE_GRPC_OPTIONS = {

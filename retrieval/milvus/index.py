@@ -22,8 +22,8 @@ T = TypeVar("T")
 TIMEOUT = 15
 # The most rows that Milvus returns for one query.
 QUERY_LIMIT = 16_384
-COLLECTION_NOT_FOUND = 100
-COLLECTION_NOT_LOADED = 101
+NOT_FOUND = 100
+NOT_LOADED = 101
 GRAPH = {"M": 16, "efConstruction": 256}
 # The candidates that a search of the graph keeps. Milvus's own 16 miss too many of the nearest.
 MIN_SEARCH_WIDTH = 64
@@ -129,13 +129,15 @@ class VectorIndex:
             self._call(lambda client: client.flush(self.name, timeout=TIMEOUT))
 
     def _call(self, operation: Callable[["MilvusClient"], T]) -> T:
-        from pymilvus import MilvusException
+        from pymilvus.exceptions import DescribeCollectionException, MilvusException
 
         with connected() as client:
             try:
                 return operation(client)
             except MilvusException as error:
-                if error.code not in (COLLECTION_NOT_FOUND, COLLECTION_NOT_LOADED):
+                # Before a first write pymilvus asks for the schema, and a server gives no code.
+                is_unknown = isinstance(error, DescribeCollectionException)
+                if not is_unknown and error.code not in (NOT_FOUND, NOT_LOADED):
                     raise
             self._open(client)
             return operation(client)
