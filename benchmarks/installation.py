@@ -6,10 +6,10 @@ from tests.support.stack import Stack
 
 
 @contextmanager
-def installation(*, cluster=False):
+def installation(*, cluster=False, **settings):
     """A fresh one with default settings: embedded, or on PostgreSQL and Redis."""
     with ExitStack() as cleanup:
-        settings, postgres = {}, None
+        postgres = None
         if cluster:
             postgres = cleanup.enter_context(Postgres())
             settings["postgres__dsn"] = postgres.url

@@ -85,6 +85,8 @@ TEMPLATES = [
         },
     }
 ]
+# Room for the largest picture as base64, which is how MCP takes it.
+DATA_UPLOAD_MAX_MEMORY_SIZE = EAGLE.attachments.max_image_bytes * 4 // 3 + 2**20
 TIME_ZONE = "UTC"
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
