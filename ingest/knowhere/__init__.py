@@ -5,7 +5,7 @@ It does without the vendor's SDK, which holds each upload and each result in mem
 
 from ingest.knowhere.client import RemoteJob, download, ping, poll, start
 from ingest.knowhere.errors import JobLost
-from ingest.knowhere.reading import doc_nav, figures, passages, top_summary
+from ingest.knowhere.reading import doc_nav, figures, passages, section_summaries, top_summary
 
 __all__ = [
     "JobLost",
@@ -16,6 +16,7 @@ __all__ = [
     "passages",
     "ping",
     "poll",
+    "section_summaries",
     "start",
     "top_summary",
 ]

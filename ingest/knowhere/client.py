@@ -26,8 +26,6 @@ _NAMED_BY_SUFFIX = {
 @dataclass(frozen=True, slots=True)
 class RemoteJob:
     done: bool
-    progress: float
-    """From 0 to 1."""
     result_url: str = field(repr=False)
 
 
@@ -37,14 +35,8 @@ class _Created(BaseModel):
     upload_headers: dict[str, str] | None = None
 
 
-class _Pages(BaseModel):
-    total_pages: int = 0
-    processed_pages: int = 0
-
-
 class _Status(BaseModel):
     status: str
-    progress: float | _Pages | None = None
     error: errors.Fault | None = None
     result_url: str | None = None
 
@@ -80,10 +72,10 @@ def poll(remote_id: str) -> RemoteJob:
     if job.status == "failed":
         raise errors.job_failed(job.error or errors.Fault())
     if job.status != "done":
-        return RemoteJob(done=False, progress=_fraction(job.progress), result_url="")
+        return RemoteJob(done=False, result_url="")
     if not job.result_url:
         raise errors.JobBroke("knowhere_job_lost", "Knowhere finished, but gave no result.")
-    return RemoteJob(done=True, progress=1.0, result_url=job.result_url)
+    return RemoteJob(done=True, result_url=job.result_url)
 
 
 def download(remote_job: RemoteJob, into: Path) -> None:
@@ -108,12 +100,6 @@ def _remote_name(path: Path, name: str) -> str:
     if format_ in _NAMED_BY_SUFFIX and not name.lower().endswith(f".{format_}"):
         return f"{name}.{format_}"
     return name
-
-
-def _fraction(progress: float | _Pages | None) -> float:
-    if isinstance(progress, _Pages):
-        progress = progress.total_pages and progress.processed_pages / progress.total_pages
-    return min(1.0, max(0.0, progress or 0.0))
 
 
 def _call(method: str, path: str, *, json: object = None, timeout: float = 0) -> httpx.Response:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 Headings = tuple[str, ...]
 
+# The service's name for what comes before the first heading.
+PREAMBLE = ("Root",)
 MAX_SECTIONS = 2000
 MAX_SECTION_SUMMARY_CHARS = 400
 
@@ -65,7 +67,7 @@ def figures(zip_path: Path) -> Iterator[Figure]:
 def doc_nav(zip_path: Path) -> list[dict[str, Any]] | None:
     """Give the tree of sections. A path is the file's name, then the headings."""
     with open_result(zip_path) as result:
-        sections, name = result.sections(), result.file_name
+        sections, name = result.navigation().sections, result.file_name
     room = iter(range(MAX_SECTIONS))
 
     def nodes(siblings: list[Section], level: int) -> list[dict[str, Any]]:
@@ -84,22 +86,38 @@ def doc_nav(zip_path: Path) -> list[dict[str, Any]] | None:
     return nodes(sections, 1) or None
 
 
+def section_summaries(zip_path: Path) -> dict[Headings, str]:
+    """Give each section's summary, in the document's order."""
+
+    def walk(sections: list[Section], above: Headings) -> Iterator[tuple[Headings, str]]:
+        for section in sections:
+            headings = (*above, _title(section.title))
+            if headings != PREAMBLE:
+                yield headings, clean_line(section.summary)
+            yield from walk(section.children, headings)
+
+    with open_result(zip_path) as result:
+        return dict(walk(result.navigation().sections, ()))
+
+
 def top_summary(zip_path: Path) -> str:
-    """Give the summary of the whole document, which the service repeats on its chunks."""
+    """Give the summary of the whole document, which older versions repeat on their chunks."""
     with open_result(zip_path) as result:
         summaries = (item.metadata.document_top_summary for item in result.chunks())
-        return clean_prose(next(filter(None, summaries), ""))
+        return clean_prose(result.navigation().top_summary or next(filter(None, summaries), ""))
 
 
 def _placed(result: Result) -> Iterator[tuple[Chunk, Headings]]:
-    """An asset belongs to the section that refers to it, or else to the one before it."""
+    """An asset is in the section that refers to it, else in its own, else in the one before."""
     items = result.chunks()
     texts = (item for item in reversed(items) if item.type not in _ASSET_KINDS)
     referrers = {target: text.path for text in texts for target in text.links}
     latest = ""
     for item in items:
         if item.type in _ASSET_KINDS:
-            path = referrers.get(item.chunk_id, latest)
+            # A spreadsheet's tables name their sheets. Other assets' paths are those in the zip.
+            own = item.path if not item.path.startswith(("images/", "tables/")) else ""
+            path = referrers.get(item.chunk_id, own or latest)
         else:
             path = latest = item.path
         yield item, _headings(path, result.file_name)
@@ -110,9 +128,13 @@ def _headings(path: str, file_name: str) -> Headings:
     parts = path.split("/")
     suffix = PurePosixPath(file_name).suffix.lower()
     named = (index for index, part in enumerate(parts[:2]) if part.lower().endswith(suffix))
-    headings = tuple(filter(None, map(clean_line, parts[next(named, 0) + 1 :])))
-    # "Root" is the service's name for what comes before the first heading.
-    return () if headings == ("Root",) else headings
+    headings = tuple(filter(None, map(_title, parts[next(named, 0) + 1 :])))
+    return () if headings == PREAMBLE else headings
+
+
+def _title(segment: str) -> str:
+    """The service writes a heading's own slash as a division sign."""
+    return clean_line(segment.replace("\N{DIVISION SLASH}", "/"))
 
 
 def _blocks(item: Chunk, result: Result) -> Iterator[Block]:

@@ -69,7 +69,8 @@ class Section(_Record):
     children: list["Section"] = []
 
 
-class _Navigation(_Record):
+class Navigation(_Record):
+    top_summary: str = ""
     sections: list[Section] = []
 
 
@@ -93,10 +94,10 @@ class Result:
         shape = Annotated[list[Chunk], BeforeValidator(_unwrapped)]
         return self._json("chunks.json", TypeAdapter[list[Chunk]](shape))
 
-    def sections(self) -> list[Section]:
+    def navigation(self) -> Navigation:
         if "doc_nav.json" not in self._sizes:
-            return []
-        return self._json("doc_nav.json", TypeAdapter(_Navigation)).sections
+            return Navigation()
+        return self._json("doc_nav.json", TypeAdapter(Navigation))
 
     def read(self, name: str) -> bytes:
         """Give a member, or nothing if there is none."""

@@ -30,7 +30,7 @@ def test_a_file_is_uploaded_awaited_and_read(service, start, tmp_path):
     running, done = knowhere.poll(remote_id), knowhere.poll(remote_id)
     knowhere.download(done, tmp_path / "result.zip")
 
-    assert (running.done, running.progress, done.done) == (False, 0.25, True)
+    assert (running.done, done.done) == (False, True)
     assert service.jobs[remote_id].request == {
         "source_type": "file",
         "file_name": "notes.md",
@@ -91,7 +91,7 @@ def test_a_failed_poll_keeps_the_remote_job(service, start, fault, kind):
         knowhere.poll(remote_id)
 
     assert not isinstance(raised.value, knowhere.JobLost)
-    assert knowhere.poll(remote_id).progress == 0.25
+    assert not knowhere.poll(remote_id).done
 
 
 @pytest.mark.parametrize(

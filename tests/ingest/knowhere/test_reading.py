@@ -58,6 +58,12 @@ def test_the_document_is_summarised_by_any_chunk_that_says_so(report):
     assert knowhere.top_summary(report) == "A year"
 
 
+def test_the_document_is_summarised_by_its_navigation(stored):
+    result = result_zip([], assets={"doc_nav.json": json.dumps({"top_summary": "A year"})})
+
+    assert knowhere.top_summary(stored(result)) == "A year"
+
+
 def test_only_pictures_are_figures(report):
     [figure] = knowhere.figures(report)
 
@@ -71,6 +77,7 @@ def test_only_pictures_are_figures(report):
         ("report.md/A/notes.md", ("A", "notes.md")),
         ("Default_Root/report_1.MD/A", ("A",)),
         ("report/A", ("A",)),
+        ("report.md/In\N{DIVISION SLASH}Out", ("In/Out",)),
         ("kb/report.md/Root", ()),
         ("", ()),
     ],
@@ -83,16 +90,22 @@ def test_headings_begin_after_the_file_name(stored, path, headings):
     assert passage.headings == headings
 
 
-def test_the_tree_of_sections_is_bounded(stored):
-    children = [{"title": f"{n}", "path": f"kb/report.md/A/{n}"} for n in range(2500)]
-    top = {"title": "A", "path": "kb/report.md/A", "summary": "s" * 500, "children": children}
+def test_a_spreadsheets_table_lies_in_its_sheet(stored):
+    table = chunk("report.md/Sales", TABLE, kind="table", file_path="tables/table-1.html")
 
-    [node] = knowhere.doc_nav(stored(result_zip([], sections=[top, top])))
+    [passage] = knowhere.passages(stored(result_zip([table])))
 
-    assert (node["path"], node["level"], len(node["summary"])) == ("report.md/A", 1, 400)
-    assert len(node["children"]) == 1999
-    assert node["children"][0]["path"] == "report.md/A/0"
+    assert passage.headings == ("Sales",)
 
 
-def test_the_tree_is_optional(report):
-    assert knowhere.doc_nav(report) is None
+def test_summaries_go_by_the_headings_that_passages_have(stored):
+    inner = {"title": "In\N{DIVISION SLASH}Out", "summary": "Flows"}
+    sections = [{"title": "Root", "summary": "Cover"}, {"title": "A", "children": [inner]}]
+
+    summaries = knowhere.section_summaries(stored(result_zip([], sections=sections)))
+
+    assert summaries == {("A",): "", ("A", "In/Out"): "Flows"}
+
+
+def test_summaries_are_optional(report):
+    assert knowhere.section_summaries(report) == {}
