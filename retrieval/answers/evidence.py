@@ -44,7 +44,8 @@ class Inquiry:
         request, results = self.request, self.search.run()
         is_doubtful = False
         if history and request.query:
-            is_doubtful = follow_ups.may_be_off_topic(request.query, results)
+            # "Really?" and "Capital of Peru?" alike find nothing but the earlier subject.
+            is_doubtful = not follow_ups.finds_something(results)
             contextual = search(follow_ups.in_context(request, history), self.grant)
             results = follow_ups.blend(results, contextual, top_k=self.search.top_k)
         by_picture = bool(request.image) or "text" not in results.route.selected

@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from retrieval.answers.phrases import HAN
 from retrieval.answers.sources import bears_on_the_question
 from retrieval.search.request import SearchRequest
 from retrieval.search.results import Hit, Results
 
 QUESTIONS_RECALLED = 2
-WORDS_WITHOUT_A_SUBJECT = 4
 
 
 @dataclass(frozen=True)
@@ -26,18 +24,11 @@ def in_context(request: SearchRequest, history: Sequence[Exchange]) -> SearchReq
     return replace(request, query="\n".join([*earlier, request.query]))
 
 
-def may_be_off_topic(query: str, alone: Results) -> bool:
-    """It is long enough to have a subject of its own, yet finds nothing by itself."""
-    # A Chinese word has about two characters.
-    words = len(HAN.sub(" ", query).split()) + len(HAN.findall(query)) // 2
-    return words > WORDS_WITHOUT_A_SUBJECT and not _finds_something(alone)
-
-
 def blend(alone: Results, contextual: Results, *, top_k: int) -> Results:
     """By mean score: what suits the new question and the subject comes first."""
     searches = [alone, contextual]
     # A question such as "Why?" finds only noise by itself.
-    if not _finds_something(alone):
+    if not finds_something(alone):
         searches.remove(alone)
     found = defaultdict(list)
     for hit in (hit for results in searches for hit in results.hits):
@@ -55,7 +46,7 @@ def blend(alone: Results, contextual: Results, *, top_k: int) -> Results:
     )
 
 
-def _finds_something(results: Results) -> bool:
+def finds_something(results: Results) -> bool:
     return any(bears_on_the_question(hit, results) for hit in results.hits)
 
 

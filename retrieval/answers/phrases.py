@@ -11,6 +11,7 @@ KANA = re.compile(r"[\u3040-\u30ff]")
 class Phrases:
     language: str
     not_found: str
+    ask_in_full: str
     quoted: str
     page: str
     closing_request: str
@@ -19,6 +20,8 @@ class Phrases:
 ENGLISH = Phrases(
     language="en",
     not_found="Nothing relevant to this question was found in the documents.",
+    ask_in_full="This question finds nothing by itself. If it follows on from an earlier one, ask "
+    "it in full.",
     quoted="No model wrote this answer. These are the best passages, quoted from the documents:",
     page="page {}",
     closing_request="Answer in the language of this question, and cite sources as [n].",
@@ -26,6 +29,7 @@ ENGLISH = Phrases(
 CHINESE = Phrases(
     language="zh",
     not_found="没有在文档中找到与这个问题相关的内容。",
+    ask_in_full="单凭这个问题没有找到相关内容。如果这是对前一个问题的追问，请把问题写完整。",
     quoted="本回答未经模型生成。以下是从文档中摘录的最相关原文：",
     page="第 {} 页",
     closing_request="请用中文回答，并以 [n] 标注来源。",

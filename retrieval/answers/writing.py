@@ -55,7 +55,8 @@ class Writing:
         }
         telemetry.ai_event("generate", answer_type=answer_type, seconds=seconds, **facts)
         results = self.evidence.results
-        step = {"name": "generate", "detail": answer_type.label, **facts}
+        detail = answer_type.label if self.evidence.model else NO_MODEL
+        step = {"name": "generate", "detail": detail, **facts}
         results = replace(
             results,
             steps=[*results.steps, step],
@@ -73,13 +74,12 @@ class Writing:
             except EagleError as error:
                 logger.warning("The model wrote no answer: %s", error)
                 self.failures.note("generation", str(error))
-        elif self.evidence.quotable:
-            self.failures.note("generation", NO_MODEL)
         if self.pieces:
             self.on_piece(RESTART)
             self.pieces = []
         if not self.evidence.quotable:
-            self._add([Piece(self.phrases.not_found)])
+            excuse = self.phrases.ask_in_full if self.relevant else self.phrases.not_found
+            self._add([Piece(excuse)])
             return AnswerType.NOT_FOUND
         self._add(quote(self.evidence.quotable, self.phrases))
         return AnswerType.QUOTED

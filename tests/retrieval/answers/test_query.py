@@ -26,7 +26,8 @@ def test_without_a_model_the_relevant_passages_are_quoted(ask):
     assert reply["answer"].startswith("No model wrote this answer.")
     assert reply["answer"].endswith(f"> {HOLIDAY}\n— handbook.pdf, page 2 [1]")
     assert cited(reply) == [HOLIDAY]
-    assert "llm.base_url" in causes(reply)["generation"]
+    assert reply["degraded"] == []
+    assert "llm.base_url" in reply["steps"][-1]["detail"]
     assert [step["name"] for step in reply["steps"]] == ["route", "recall", "rerank", "generate"]
 
 
@@ -106,8 +107,14 @@ def test_a_follow_up_keeps_its_subject_and_a_new_subject_leads(ask, service):
 def test_an_off_topic_follow_up_is_not_answered_with_the_old_subjects_passages(ask):
     session_id = ask()["session_id"]
 
-    assert cited(ask("Really?", session_id=session_id)) == [HOLIDAY]
-    assert ask("Who won the 1998 World Cup?", session_id=session_id)["answer_type"] == "not_found"
+    for query in ("Who won the 1998 World Cup?", "Capital of Peru?", "秘鲁首都？"):
+        reply = ask(query, session_id=session_id)
+        assert (reply["answer_type"], reply["citations"]) == ("not_found", [])
+    assert cited(ask("And paid holiday?", session_id=session_id)) == [HOLIDAY]
+
+
+def test_a_follow_up_that_only_a_model_could_place_is_asked_for_in_full(ask):
+    assert ask("Why?", session_id=ask()["session_id"])["answer"].endswith("ask it in full.")
 
 
 def test_history_is_bounded(ask, service):
