@@ -10,13 +10,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from retrieval.answers.sources import bears_on_the_question
 from retrieval.api.auth import grant_of
 from retrieval.api.replies import DegradationSerializer
 from retrieval.api.serializers import OPTIONAL
 from retrieval.conditions import OPERATORS, Condition, MetadataFilter
 from retrieval.errors import NotFound
 from retrieval.search.request import MAX_QUERY_LENGTH, MAX_TOP_K, Filters, SearchRequest
-from retrieval.search.results import Hit
+from retrieval.search.results import Hit, Results
 from retrieval.search.service import search
 
 logger = logging.getLogger(__name__)
@@ -104,6 +105,11 @@ class DifyErrorSerializer(serializers.Serializer[Any]):
     detail = serializers.JSONField()
 
 
+def _passes(hit: Hit, results: Results, threshold: float) -> bool:
+    """A score only ranks, and the best of an irrelevant lot would pass any threshold."""
+    return not threshold or ((hit.score or 0) >= threshold and bears_on_the_question(hit, results))
+
+
 class DifyView(APIView):
     only_reads = True
     serves_limited_keys = True
@@ -118,7 +124,7 @@ class DifyView(APIView):
         form.is_valid(raise_exception=True)
         results = search(form.to_request(), grant_of(request))
         threshold = form.validated_data["retrieval_setting"].get("score_threshold") or 0
-        hits = [hit for hit in results.hits if (hit.score or 0) >= threshold]
+        hits = [hit for hit in results.hits if _passes(hit, results, threshold)]
         return Response(DifyRecordsSerializer({"records": hits, "degraded": results.degraded}).data)
 
     def handle_exception(self, exc: Exception) -> Response:

@@ -41,6 +41,8 @@ def test_records_follow_the_settings_and_conditions(submit, work):
     assert (best["content"], best["metadata"]["port"]) == ("The ferry leaves at nine.", "Hoy")
     assert all(0 <= other["score"] < best["score"] <= 1 and other["metadata"] for other in others)
     assert titles(top_k=1) == titles(threshold=best["score"]) == ["ferry.txt"]
+    off_topic = body(threshold=0.1) | {"query": "Which volcano erupted in Iceland?"}
+    assert dify.post(URL, off_topic).json()["records"] == []
     assert titles((["harbour", "port"], "start with", "Wi")) == ["bus.txt"]
     assert titles(("port", "empty", None)) == ["tea.txt"]
     assert titles(("from", "after", 1_700_000_000)) == ["bus.txt"]
