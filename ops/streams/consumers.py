@@ -12,7 +12,7 @@ from ops.streams import guard
 from ops.streams.log_query import LogFilter, LogQuerySerializer
 from ops.streams.logs import log_events
 from ops.streams.racing import until_one_ends
-from ops.streams.reading import read
+from ops.streams.threads import read
 
 ACCESS_REVOKED = 4403
 

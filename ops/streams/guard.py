@@ -16,7 +16,7 @@ from django.http import HttpResponse
 from rest_framework.exceptions import APIException
 from rest_framework.views import APIView
 
-from ops.streams.reading import read
+from ops.streams.threads import read
 
 Scope = Mapping[str, Any]
 

@@ -9,7 +9,7 @@ from django.db import Error as DatabaseError
 from ops.streams.events import Event
 from ops.streams.log_feed import Feed, shared_feed
 from ops.streams.log_query import Line, LogFilter, lines_of
-from ops.streams.reading import read
+from ops.streams.threads import read
 
 HEARTBEAT_SECONDS = 5
 BATCH_SIZE = 100

@@ -3,37 +3,23 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
-from typing import ParamSpec, TypeVar
 
-from channels.db import database_sync_to_async
 from django.db import InterfaceError, OperationalError
 from opentelemetry import context as trace_context
 
 from ops.streams.events import Event, Heartbeat
 from ops.streams.server_sent import EventStream
+from ops.streams.threads import Threads
 from retrieval import telemetry
 from retrieval.errors import Conflict, EagleError, NotFound
 
 logger = logging.getLogger(__name__)
 
-P = ParamSpec("P")
-T = TypeVar("T")
 Tell = Callable[[str, object], None]
 Work = Callable[[Tell], Awaitable[None]]
 
 HEARTBEAT_SECONDS = 5
-
-
-class Threads:
-    def __init__(self, count: int, name: str) -> None:
-        self._pool = ThreadPoolExecutor(count, thread_name_prefix=name)
-
-    async def __call__(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        call = database_sync_to_async(function, thread_sensitive=False, executor=self._pool)
-        result: T = await call(*args, **kwargs)
-        return result
 
 
 # Apart, so that slow searches cannot keep another stream from storing its answer.

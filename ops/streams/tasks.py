@@ -12,7 +12,7 @@ from django.db import Error as DatabaseError
 from ingest.api.tasks import TaskSerializer
 from ingest.models import Status, TaskAudit
 from ops.streams.events import Event
-from ops.streams.reading import read
+from ops.streams.threads import read
 from retrieval.access import Grant
 
 INTERVAL_SECONDS = 1.5

@@ -10,9 +10,10 @@ from retrieval.encoders import Vectors
 from retrieval.models import Chunk, Collection, Document, Image, Modality, Placement
 from retrieval.plugins import namespaces, nodes
 from retrieval.plugins.contract import ClassificationContext, ClassificationDecision
-from retrieval.plugins.encoders import Encoder, as_vector, is_default_collection, misconfigured
+from retrieval.plugins.encoders import Encoder, as_vector, misconfigured
 from retrieval.plugins.hooks import Hook, HookContext
 from retrieval.plugins.host import host
+from retrieval.plugins.registry import is_default_collection
 
 CLASSIFY = {Modality.TEXT: Hook.CLASSIFY_CHUNK, Modality.VISUAL: Hook.CLASSIFY_VISUAL}
 EMBED = {Modality.TEXT: Hook.EMBED_TEXT, Modality.VISUAL: Hook.EMBED_VISUAL}

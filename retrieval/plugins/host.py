@@ -14,8 +14,8 @@ from django.conf import settings
 from retrieval import telemetry
 from retrieval.plugins.contract import CORE, PluginManifest, PluginPipeline
 from retrieval.plugins.discovery import Candidate, Failure, Unloadable, discover, noting_failure
-from retrieval.plugins.encoders import EncoderRegistry
 from retrieval.plugins.hooks import Hook, HookBus, HookContext
+from retrieval.plugins.registry import EncoderRegistry
 
 BUILT_IN_PIPELINES = ("knowhere", "pixelrag")
 

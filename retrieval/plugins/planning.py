@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from retrieval.errors import EagleError
 from retrieval.models import Collection
 from retrieval.plugins.contract import CollectionQueryPlan, QueryRouteDecision
-from retrieval.plugins.encoders import CollectionProfile, Encoder, is_default_collection
+from retrieval.plugins.encoders import Encoder
 from retrieval.plugins.host import host
+from retrieval.plugins.registry import CollectionProfile, is_default_collection
 from retrieval.search.failures import Failures
 from retrieval.search.request import MAX_TOP_K
 
