@@ -1,8 +1,10 @@
 """Figures about knowledge bases and documents, for REST and the console."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db.models import (
     BigIntegerField,
     Case,
@@ -22,7 +24,8 @@ from django.utils import timezone
 from ingest.models import Status, TaskAudit
 from retrieval.errors import EagleError
 from retrieval.milvus import connection as milvus
-from retrieval.models import Document, DocumentStatus, KnowledgeBase, Tag
+from retrieval.milvus.index import VectorIndex
+from retrieval.models import Collection, Document, DocumentStatus, KnowledgeBase, Modality, Tag
 from retrieval.models.knowledge_bases import KnowledgeBaseQuerySet
 
 
@@ -46,6 +49,31 @@ def status_of(kb: KnowledgeBase) -> str:
     an_hour_ago = timezone.now() - timedelta(hours=1)
     failed = TaskAudit.objects.filter(status=Status.FAILED, cancelled=False)
     return "degraded" if failed.filter(kb=kb, finished_at__gt=an_hour_ago).exists() else "online"
+
+
+def questions_this_week(kb: KnowledgeBase) -> int:
+    a_week_ago = timezone.now() - timedelta(days=7)
+    return kb.messages.questions().filter(created_at__gte=a_week_ago).count()
+
+
+def collections_of(kb: Any) -> Iterator[dict[str, Any]]:
+    """`kb` comes from `kbs_with_totals`."""
+    limits = settings.EAGLE.kb
+    filled = {
+        Modality.TEXT: (kb.vector_total, limits.text_entity_limit),
+        Modality.VISUAL: (kb.image_total, limits.visual_entity_limit),
+    }
+    for collection in Collection.objects.of([kb]):
+        own, limit = filled[Modality(collection.modality)]
+        entities = collection.placed_by(kb) if collection.specialty else own
+        yield {
+            "name": collection.name,
+            "model": collection.model,
+            "dim": collection.dimension,
+            "index": VectorIndex(collection).kind,
+            "entities": entities,
+            "capacity_ratio": entities / limit,
+        }
 
 
 def tags_in(kbs: KnowledgeBaseQuerySet, *, containing: str = "") -> QuerySet[Any]:

@@ -5,10 +5,6 @@ from typing import Any
 from rest_framework import serializers
 
 
-class DeletedSerializer(serializers.Serializer[Any]):
-    deleted = serializers.BooleanField()
-
-
 class JobIdSerializer(serializers.Serializer[Any]):
     job_id = serializers.CharField()
 

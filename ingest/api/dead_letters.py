@@ -7,11 +7,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ingest.api.common import DeletedSerializer, validated
+from ingest.api.common import validated
 from ingest.api.tasks import JOB_ID_PATTERN, LogEntrySerializer, RetriedSerializer
 from ingest.models import DeadLetter, TaskAudit
 from ingest.services import dead_letters
 from retrieval.api.auth import grant_of
+from retrieval.api.deleted import answers_deleted
 from retrieval.api.narrowed import Narrowed
 from retrieval.errors import NotFound
 
@@ -68,7 +69,7 @@ class DeadLetterViewSet(Narrowed, viewsets.ReadOnlyModelViewSet[DeadLetter]):
     lookup_field = "job_id"
     lookup_value_regex = JOB_ID_PATTERN
 
-    @extend_schema(responses={200: DeletedSerializer})
+    @answers_deleted
     def destroy(self, request: Request, job_id: str) -> Response:
         """Discard a dead letter. Its job stays failed."""
         dead_letters.discard(job_id=self._within_reach(job_id))

@@ -12,9 +12,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ingest.api import document_serializers as shapes
-from ingest.api.common import DeletedSerializer, JobIdSerializer, validated
+from ingest.api.common import JobIdSerializer, validated
 from ingest.services import documents, labels, previews, reparsing
 from retrieval.api import downloads
+from retrieval.api.deleted import answers_deleted
 from retrieval.api.narrowed import Narrowed
 from retrieval.api.negotiation import AnyAccept
 from retrieval.api.pagination import Page
@@ -68,7 +69,7 @@ class DocumentViewSet(Narrowed, viewsets.ReadOnlyModelViewSet[Any]):
         labels.relabel(document=document, **validated(shapes.LabelsSerializer(data=request.data)))
         return Response(self.get_serializer(document).data)
 
-    @extend_schema(responses={200: DeletedSerializer})
+    @answers_deleted
     def destroy(self, request: Request, pk: str) -> Response:
         """Hide a document at once, and remove it in the background. False for an unknown id."""
         try:

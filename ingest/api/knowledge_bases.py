@@ -1,10 +1,7 @@
-from datetime import timedelta
 from typing import Any
 
 import django_filters
-from django.conf import settings
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, viewsets
 from rest_framework.decorators import action
@@ -19,8 +16,6 @@ from retrieval.api.auth import grant_of
 from retrieval.api.narrowed import Narrowed
 from retrieval.api.pagination import Page
 from retrieval.lookups import containing
-from retrieval.milvus.index import VectorIndex
-from retrieval.models import Collection, Modality
 
 ORDERINGS = {"recent": "-updated_at", "name": "name", "size": "-document_total"}
 
@@ -63,8 +58,7 @@ class KnowledgeBaseViewSet(Narrowed, mixins.ListModelMixin, viewsets.GenericView
         """One knowledge base, with its health."""
         kb = self.get_object()
         kb.status = selectors.status_of(kb)
-        a_week_ago = timezone.now() - timedelta(days=7)
-        kb.queries_7d = kb.messages.questions().filter(created_at__gte=a_week_ago).count()
+        kb.queries_7d = selectors.questions_this_week(kb)
         return Response(shapes.KBDetailSerializer(kb).data)
 
     @extend_schema(request=shapes.KBChangeSerializer)
@@ -124,26 +118,7 @@ class KnowledgeBaseViewSet(Narrowed, mixins.ListModelMixin, viewsets.GenericView
     @action(detail=True)
     def collections(self, request: Request, name: str) -> Response:
         """The Milvus collections that hold its vectors."""
-        kb = self.get_object()
-        limits = settings.EAGLE.kb
-        filled = {
-            Modality.TEXT: (kb.vector_total, limits.text_entity_limit),
-            Modality.VISUAL: (kb.image_total, limits.visual_entity_limit),
-        }
-        collections = [
-            {
-                "name": index.name,
-                "model": index.collection.model,
-                "dim": index.collection.dimension,
-                "index": index.kind,
-                "entities": entities,
-                "capacity_ratio": entities / limit,
-            }
-            for index in map(VectorIndex, Collection.objects.of([kb]))
-            for own, limit in [filled[Modality(index.collection.modality)]]
-            for entities in [index.collection.placed_by(kb) if index.collection.specialty else own]
-        ]
-        return Response({"collections": collections})
+        return Response({"collections": list(selectors.collections_of(self.get_object()))})
 
     @extend_schema(responses=shapes.FacetsSerializer)
     @action(detail=True)

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from ingest.models import Notification, TaskAudit
 from ingest.models.notifications import NotificationQuerySet
 from retrieval.api.auth import grant_of
-from retrieval.api.pagination import Page
+from retrieval.api.pagination import INTEGER, Page
 from retrieval.api.replies import TextOrNull
 
 
@@ -39,7 +39,7 @@ class NotificationFilter(django_filters.FilterSet):
 
 class NotificationPage(Page):
     max_limit = 200
-    numbers = (*Page.numbers, "unread_count")
+    fields = Page.fields | {"unread_count": INTEGER}
 
 
 class NotificationViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Notification]):

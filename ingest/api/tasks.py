@@ -10,11 +10,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ingest.api.common import DeletedSerializer
 from ingest.jobs import waiting
 from ingest.models import Status, TaskAudit, TaskEvent
 from ingest.services import jobs
+from retrieval.api.deleted import answers_deleted
 from retrieval.api.narrowed import Narrowed
+from retrieval.api.pagination import Page
 from retrieval.api.replies import TextOrNull
 from retrieval.lookups import containing
 
@@ -86,6 +87,16 @@ class TaskFilter(django_filters.FilterSet):
         )
 
 
+class TaskPage(Page):
+    fields = Page.fields | {"error": {"type": "string", "nullable": True}}
+
+    def get_paginated_response(self, data: Any) -> Response:
+        response = super().get_paginated_response(data)
+        # EagleRAG's clients look for it. Here a failure is an error status.
+        response.data["error"] = None
+        return response
+
+
 class TaskViewSet(Narrowed, viewsets.ReadOnlyModelViewSet[TaskAudit]):
     """Jobs, newest first."""
 
@@ -94,10 +105,11 @@ class TaskViewSet(Narrowed, viewsets.ReadOnlyModelViewSet[TaskAudit]):
     )
     serializer_class = TaskSerializer
     filterset_class = TaskFilter
+    pagination_class = TaskPage
     lookup_field = "job_id"
     lookup_value_regex = JOB_ID_PATTERN
 
-    @extend_schema(responses={200: DeletedSerializer})
+    @answers_deleted
     def destroy(self, request: Request, **kwargs: Any) -> Response:
         """Drop a job's record from the lists. Its work and its document are untouched."""
         jobs.dismiss(job_id=self.get_object().pk)

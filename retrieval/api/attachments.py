@@ -4,7 +4,7 @@ from uuid import UUID
 from django.conf import settings
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.parsers import FormParser, MultiPartParser
@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from retrieval import attachments
 from retrieval.api import downloads
 from retrieval.api.auth import grant_of
+from retrieval.api.deleted import answers_deleted
 from retrieval.api.negotiation import AnyAccept
 from retrieval.api.replies import TextOrNull
 from retrieval.models import Attachment
@@ -63,11 +64,7 @@ class AttachmentViewSet(viewsets.GenericViewSet[Attachment]):
     def retrieve(self, request: Request, pk: UUID) -> Response:
         return Response(AttachmentSerializer(attachments.find(pk, grant_of(request))).data)
 
-    @extend_schema(
-        responses={
-            200: inline_serializer("AttachmentDeleted", {"deleted": serializers.BooleanField()})
-        }
-    )
+    @answers_deleted
     def destroy(self, request: Request, pk: UUID) -> Response:
         attachments.delete(attachments.find(pk, grant_of(request)))
         return Response({"deleted": True})

@@ -31,6 +31,8 @@ STATUS_CODES: dict[type[Exception], int] = {
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if _is_disk_full(error):
         error = errors.DiskFull()
+    if isinstance(error, errors.Unavailable) and error.component == errors.Component.FILES:
+        return Response({"detail": str(error)}, 502)
     if status := STATUS_CODES.get(type(error)):
         return Response({"detail": str(error)}, status)
     if isinstance(error, errors.Refused):

@@ -1,12 +1,13 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from retrieval import access
 from retrieval.api.auth import IsAdministrator
+from retrieval.api.deleted import answers_deleted
 from retrieval.models import ApiKey
 
 MAX_KBS = 1000
@@ -58,9 +59,7 @@ class KeyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[ApiKey]):
         shown = {**KeySerializer(access.find_key(secret)).data, "key": secret}
         return Response(shown, 201, headers={"Cache-Control": "no-store"})
 
-    @extend_schema(
-        responses={200: inline_serializer("Revoked", {"deleted": serializers.BooleanField()})}
-    )
+    @answers_deleted
     def destroy(self, request: Request, **kwargs: Any) -> Response:
         """Revoke a key. Its next request is refused, and its open streams end."""
         self.get_object().delete()

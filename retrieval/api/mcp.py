@@ -11,6 +11,7 @@ from rest_framework.views import APIView
 
 from retrieval.api.auth import KeyAuthentication, grant_of
 from retrieval.api.negotiation import AnyAccept
+from retrieval.api.replies import TextOrNull
 from retrieval.mcp.registry import tools
 from retrieval.plugins.caller import Caller
 
@@ -46,6 +47,7 @@ class ToolSerializer(serializers.Serializer[Any]):
 
 class ToolsSerializer(serializers.Serializer[Any]):
     tools = ToolSerializer(many=True)
+    error = TextOrNull(help_text="Always null.")
 
 
 class ToolsView(APIView):

@@ -5,13 +5,16 @@ from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+INTEGER = {"type": "integer"}
+
 
 class Page(LimitOffsetPagination):
     """`{items, total, limit, offset}`. A limit out of range is refused, not quietly changed."""
 
     default_limit = 50
     max_limit = 500
-    numbers: tuple[str, ...] = ("total", "limit", "offset")
+    # The schemas of what stands beside `items`.
+    fields: dict[str, Any] = dict.fromkeys(("total", "limit", "offset"), INTEGER)
 
     def get_limit(self, request: Request) -> int:
         field = serializers.IntegerField(min_value=1, max_value=self.max_limit)
@@ -26,8 +29,7 @@ class Page(LimitOffsetPagination):
         )
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
-        numbers = {name: {"type": "integer"} for name in self.numbers}
-        properties = {"items": schema, **numbers}
+        properties = {"items": schema, **self.fields}
         return {"type": "object", "required": list(properties), "properties": properties}
 
 

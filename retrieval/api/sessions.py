@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django_filters import rest_framework as django_filters
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from retrieval.answers import sessions
 from retrieval.answers.serializers import CitationSerializer
 from retrieval.api.auth import grant_of
+from retrieval.api.deleted import answers_deleted
 from retrieval.api.pagination import Page
 from retrieval.api.replies import DegradationSerializer, TextOrNull
 from retrieval.models import Message, Session
@@ -105,11 +106,7 @@ class SessionViewSet(
             sessions.retitle(session, form.validated_data["title"] or "")
         return Response(SessionSerializer(self.get_object()).data)
 
-    @extend_schema(
-        responses={
-            200: inline_serializer("SessionDeleted", {"deleted": serializers.BooleanField()})
-        }
-    )
+    @answers_deleted
     def destroy(self, request: Request, pk: str) -> Response:
         """Delete a session and its messages."""
         self.get_object().delete()

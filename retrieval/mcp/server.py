@@ -74,7 +74,11 @@ async def exchange(server: Server[Any], request: HttpRequest, body: bytes) -> Ht
         response.write(message.get("body", b""))
 
     manager = StreamableHTTPSessionManager(
-        server, stateless=True, json_response=True, security_settings=ALREADY_GUARDED
+        server,
+        stateless=True,
+        json_response=True,
+        security_settings=ALREADY_GUARDED,
+        max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
     )
     async with manager.run():
         await manager.handle_request(scope, receive, send)

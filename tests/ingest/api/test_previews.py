@@ -71,6 +71,14 @@ def test_an_original_can_run_no_script(api, submit, name):
     assert reply["Content-Disposition"].startswith("inline")
 
 
+def test_a_file_store_that_is_down_is_502(api, submit, settings, tmp_path):
+    job = submit("a.txt", "Words.")
+    gone = settings.STORAGES["default"] | {"OPTIONS": {"location": tmp_path / "unmounted"}}
+    settings.STORAGES = settings.STORAGES | {"default": gone}
+
+    assert api.get(f"/documents/{job.document_id}/file").status_code == 502
+
+
 def test_any_page_of_a_pdf_can_be_shown(api, submit):
     job = submit("a.pdf", make_pdf(["One", "Two"]))
     execute(claim(Queue.ROUTER))
