@@ -5,18 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from itertools import chain
-from pathlib import PurePosixPath
-from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
-from more_itertools import chunked
 
 from ingest.jobs import creation
 from ingest.models import Pipeline, TaskAudit
-from ingest.services import documents, knowledge_bases, uploads
+from ingest.services import documents, knowledge_bases, ownerless, uploads
 from retrieval import files, vectors
 from retrieval.errors import EagleError
 from retrieval.milvus import connection as milvus
@@ -69,7 +65,15 @@ def watch_indexes() -> None:
             if surplus < 0:
                 index.collection.mark(incomplete=True)
             if index.collection.incomplete or (surplus and _trusts_surplus(index)):
-                _apply(partial(_start_repair, index))
+                start_repair(index.name)
+
+
+def start_repair(collection: str, reason: str = "Milvus differs from SQL") -> None:
+    _apply(
+        lambda: creation.start_job(
+            Pipeline.REPAIR, subject=collection, name=collection, message=reason
+        )
+    )
 
 
 def _trusts_surplus(index: VectorIndex) -> bool:
@@ -83,12 +87,6 @@ def _apply(remedy: Callable[[], object]) -> None:
     # The database refuses a second job for the same subject: then the remedy is under way.
     with suppress(IntegrityError), transaction.atomic():
         remedy()
-
-
-def _start_repair(index: VectorIndex) -> None:
-    creation.start_job(
-        Pipeline.REPAIR, subject=index.name, name=index.name, message="Milvus differs from SQL"
-    )
 
 
 def _in_jobs() -> Iterator[Problem]:
@@ -140,25 +138,14 @@ def _in_files() -> Iterator[Problem]:
 
 
 def _in_ownerless_files() -> Iterator[Problem]:
-    stored = chain(files.stored_files("originals"), files.stored_files("derived"))
     cutoff = timezone.now() - UPLOAD_GRACE
-    for keys in chunked((file.key for file in stored if file.modified_at < cutoff), 500):
-        ids = {key: id_ for key in keys if (id_ := _document_id(key))}
-        known = set(Document.objects.filter(pk__in=ids.values()).values_list("pk", flat=True))
-        for key in (key for key, id_ in ids.items() if id_ not in known):
+    for file in ownerless.find():
+        if file.modified_at < cutoff:
             yield Problem(
-                f"No document owns the file {key}; a repair moves it to {files.SET_ASIDE}/",
-                partial(files.set_aside, key),
+                f"No document owns the file {file.key}; a repair moves it to {files.SET_ASIDE}/",
+                partial(files.set_aside, file.key),
                 needs_operator=True,
             )
-
-
-def _document_id(key: str) -> UUID | None:
-    """None for a file that is not of our making, which is not ours to remove."""
-    try:
-        return UUID(PurePosixPath(key).parts[2])
-    except (ValueError, IndexError):
-        return None
 
 
 def _in_stored_vectors() -> Iterator[Problem]:
@@ -190,5 +177,5 @@ def _in_milvus() -> Iterator[Problem]:
         if missing or stray:
             yield Problem(
                 f"{index.name} lacks {missing} vectors and holds {stray} that belong to no chunk",
-                partial(_start_repair, index),
+                partial(start_repair, index.name),
             )

@@ -17,7 +17,7 @@ SQLITE_SUFFIXES = ("", "-wal", "-shm")
 
 def replaced(*, keep_copy: bool) -> AbstractContextManager[None]:
     """Within it the database has no tables. An error brings the present one back."""
-    return _new_file(keep_copy) if connection.vendor == "sqlite" else _new_tables()
+    return _new_file(keep_copy) if connection.vendor == "sqlite" else _new_tables(keep_copy)
 
 
 @contextmanager
@@ -44,16 +44,23 @@ def _new_file(keep_copy: bool) -> Iterator[None]:
 
 
 @contextmanager
-def _new_tables() -> Iterator[None]:
-    migrations = upgrades.applied()
+def _new_tables(keep_copy: bool) -> Iterator[None]:
+    migrations, quote = upgrades.applied(), connection.ops.quote_name
     ours = {MigrationRecorder.Migration._meta.db_table, *tables.models_at(migrations)}
     # We cannot know a newer version's tables, and one that stayed would stop the next upgrade.
     is_newer = bool(migrations - upgrades.known())
+    old = [
+        quote(name) for name in connection.introspection.table_names() if is_newer or name in ours
+    ]
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-        for name in connection.introspection.table_names():
-            if is_newer or name in ours:
-                cursor.execute(f"DROP TABLE {connection.ops.quote_name(name)} CASCADE")
+        if keep_copy or is_newer:
+            schema = f"before_restore_{timezone.now():%Y%m%d_%H%M%S_%f}"
+            cursor.execute(f"CREATE SCHEMA {schema}")
+            for table in old:
+                cursor.execute(f"ALTER TABLE {table} SET SCHEMA {schema}")
+        elif old:
+            cursor.execute(f"DROP TABLE {', '.join(old)} CASCADE")
         yield
 
 

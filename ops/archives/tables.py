@@ -6,27 +6,26 @@ any later release. So the models here are Django's historical ones.
 
 import base64
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection
 from datetime import date, time
 from typing import Any
 
 from django.core.management.color import no_style
-from django.db import connection, models, transaction
+from django.db import connection, connections, models
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
-from more_itertools import chunked
 from pydantic import BaseModel
 
-from ops.archives import sequences
+from ops.archives import bulk, sequences
 from ops.archives.container import BadArchive
 from ops.archives.reading import Reader
 from ops.archives.writing import Writer
 from ops.upgrades import Migration
 
-ROWS_AT_ONCE = 500
 # Its rows speak of processes that will be gone.
 LEFT_EMPTY = {"heartbeat"}
+AS_IN_JSON = (models.IntegerField, models.CharField, models.TextField)
 
 
 class Table(BaseModel):
@@ -41,12 +40,12 @@ def write_all(archive: Writer, migrations: Collection[Migration]) -> dict[str, T
     for name, model in models_at(migrations).items():
         fields = _fields(model)
         rows = model._base_manager.none() if name in LEFT_EMPTY else model._base_manager.order_by()
-        values = rows.values_list(*(field.attname for field in fields.values())).iterator(
-            ROWS_AT_ONCE
-        )
+        values = rows.values_list(*(field.attname for field in fields.values()))
         tables[name] = Table(
             columns=list(fields),
-            rows=archive.add_lines(f"tables/{name}", map(_encode, values)),
+            rows=archive.add_lines(
+                f"tables/{name}", map(_encode, values.iterator(bulk.ROWS_AT_ONCE))
+            ),
             last_id=sequences.last_id(model),
         )
     return tables
@@ -62,14 +61,11 @@ def load_all(archive: Reader, migrations: Collection[Migration], tables: dict[st
         name: set(table.columns) for name, table in tables.items()
     }:
         raise BadArchive("its tables are not those that its migrations make")
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        # On PostgreSQL this defers again the keys that a migration has made immediate.
-        connection.check_constraints()
+    with bulk.loading(found):
         # A migration may have added rows, which the backup has too.
         connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(found)))
         for name, table in tables.items():
             _load(archive, found[name], table)
-        connection.check_constraints()
 
 
 def models_at(migrations: Collection[Migration]) -> dict[str, type[models.Model]]:
@@ -87,20 +83,13 @@ def _fields(model: type[models.Model]) -> dict[str, Any]:
 
 
 def _load(archive: Reader, model: type[models.Model], table: Table) -> None:
-    name, quote = model._meta.db_table, connection.ops.quote_name
-    fields = [_fields(model)[column] for column in table.columns]
-    # Not bulk_create, which would stamp every row with the present time.
-    statement = (
-        f"INSERT INTO {quote(name)} ({', '.join(map(quote, table.columns))})"
-        f" VALUES ({', '.join(['%s'] * len(fields))})"
+    name, fields = model._meta.db_table, _fields(model)
+    decoders = [_decoder(fields[column]) for column in table.columns]
+    rows = (
+        [decode(value) for decode, value in zip(decoders, json.loads(line), strict=True)]
+        for line in archive.lines(f"tables/{name}")
     )
-    count = 0
-    with connection.cursor() as cursor:
-        for lines in chunked(archive.lines(f"tables/{name}"), ROWS_AT_ONCE):
-            cursor.executemany(
-                statement, [list(_decode(line, fields, cursor.db)) for line in lines]
-            )
-            count += len(lines)
+    count = bulk.insert(name, table.columns, rows)
     if count != table.rows:
         raise BadArchive(f"it holds {count:,} of the {table.rows:,} rows of {name}")
     if table.last_id:
@@ -116,6 +105,11 @@ def _spell(value: object) -> str:
 _encode = json.JSONEncoder(default=_spell, separators=(",", ":")).encode
 
 
-def _decode(line: bytes, fields: list[Any], database: Any) -> Iterator[Any]:
-    for field, value in zip(fields, json.loads(line), strict=True):
-        yield field.get_db_prep_save(None if value is None else field.to_python(value), database)
+def _decoder(field: Any) -> Callable[[Any], Any]:
+    # Not the proxy, which would look the connection up for every value.
+    database = connections[connection.alias]
+    if isinstance(field.target_field if field.is_relation else field, AS_IN_JSON):
+        return lambda value: value
+    return lambda value: field.get_db_prep_save(
+        None if value is None else field.to_python(value), database
+    )
