@@ -56,6 +56,7 @@ SHORT_NAMES = {
     "RERANK_TEXT_MODEL": "rerank.text.model",
     "DASHSCOPE_BASE_URL": "embedding.text.base_url",
     "DASHSCOPE_API_BASE": "embedding.visual.base_url",
+    "DASHSCOPE_HTTP_BASE_URL": "rerank.text.base_url",
     "INGEST_MAX_FILE_BYTES": "ingest.limits.max_file_bytes",
     "INGEST_MAX_PDF_PAGES": "ingest.limits.max_pdf_pages",
     "KNOWHERE_PARSING_MODEL": "knowhere.parsing_params.model",

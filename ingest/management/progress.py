@@ -1,5 +1,6 @@
 """Waiting for jobs from a shell."""
 
+import sys
 import time
 from collections.abc import Collection
 
@@ -16,6 +17,7 @@ POLL_SECONDS = 0.25
 
 def wait_for(job_ids: Collection[str], *, label: str) -> None:
     pending = set(job_ids)
+    told: set[str] = set()
     shape = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total} [{elapsed}<{remaining}{postfix}]"
     with tqdm(total=len(pending), desc=label, bar_format=shape, disable=None) as bar:
         while jobs := _unfinished(pending):
@@ -25,6 +27,10 @@ def wait_for(job_ids: Collection[str], *, label: str) -> None:
                     "and run as soon as `manage.py up` does."
                 )
             pending = {job.pk for job in jobs}
+            for job in jobs:
+                if job.status == Status.RETRYING and job.error not in told:
+                    told.add(job.error)
+                    bar.write(printable(f"{job.name} will be tried again: {job.error}"), sys.stderr)
             bar.n = len(job_ids) - sum(1 - job.progress / 100 for job in jobs)
             bar.set_postfix_str(Waits().reason(min(jobs, key=lambda job: job.created_at)) or "")
             time.sleep(max(POLL_SECONDS, len(jobs) / 2000))

@@ -1,6 +1,8 @@
 """Find a model's files in a local folder, in the Hugging Face cache or, failing both, online."""
 
 import contextlib
+import sys
+import time
 from pathlib import Path
 
 import huggingface_hub.constants
@@ -12,6 +14,7 @@ from retrieval.inference.memory import release_freed_memory
 # The library reads its opt-out on import, which may have come before this package's.
 huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
 
+ABANDONED_AFTER_SECONDS = 600
 TOKENIZER_FILE = "tokenizer.json"
 _USUAL_FILES = (
     TOKENIZER_FILE,
@@ -34,7 +37,10 @@ def fetch_model(model: str) -> Path:
 def fetch_visual_model(model: str) -> Path:
     """The same for a model of pictures, with what says how to prepare its input."""
     required = (TOKENIZER_FILE, "config.json", "preprocessor_config.json", "model*.safetensors")
-    optional = ("*token*.json", "chat_template.jinja", "model.safetensors.index.json")
+    optional = (
+        *("*token*.json", "tokenizer.model"),
+        *("chat_template.jinja", "model.safetensors.index.json"),
+    )
     return _fetch(model, wanted=required + optional, required=required)
 
 
@@ -70,9 +76,13 @@ def _missing(folder: Path, patterns: tuple[str, ...]) -> list[str]:
     return [pattern for pattern in patterns if not any(folder.glob(pattern))]
 
 
+def _cache_of(model: str) -> Path:
+    return Path(huggingface_hub.constants.HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
+
+
 def _find_in_cache(model: str, patterns: tuple[str, ...]) -> Path | None:
     # Asking the library imports its HTTP stack, half a second that a plainly whole copy can spare.
-    repository = Path(huggingface_hub.constants.HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
+    repository = _cache_of(model)
     with contextlib.suppress(OSError):
         snapshot = repository / "snapshots" / (repository / "refs" / "main").read_text()
         if (snapshot / "model.safetensors").exists() and not _missing(snapshot, _USUAL_FILES):
@@ -89,6 +99,8 @@ def _find_in_cache(model: str, patterns: tuple[str, ...]) -> Path | None:
 def _download(model: str, patterns: tuple[str, ...]) -> Path:
     from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 
+    sys.stderr.write(f"Downloading {model} (once)...\n")
+    _remove_abandoned_downloads(model)
     try:
         return Path(huggingface_hub.snapshot_download(model, allow_patterns=list(patterns)))
     except Exception as error:  # the hub, its HTTP client and its storage share no base class
@@ -97,3 +109,11 @@ def _download(model: str, patterns: tuple[str, ...]) -> Path:
             f"Cannot download the model {model}. Check its name and the network, set HF_ENDPOINT "
             f"to a mirror, or name a local folder instead. The cause: {error}"
         ) from error
+
+
+def _remove_abandoned_downloads(model: str) -> None:
+    """The library neither resumes nor removes what a killed process had fetched so far."""
+    for part in _cache_of(model).glob("blobs/*.incomplete"):
+        with contextlib.suppress(OSError):
+            if part.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
+                part.unlink()

@@ -1,12 +1,13 @@
 import re
+from pathlib import Path
 
-from django.conf import settings
 from pydantic import BaseModel
 
 from eagle_site.config import Config
 from eagle_site.config.sources import SHORT_NAMES
 
-PAGES = [*settings.BASE_DIR.glob("*.md"), *settings.BASE_DIR.glob("docs/*.md")]
+ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 def keys_of(section):

@@ -15,7 +15,8 @@ from ingest.services.syncing import Sync
 from ingest.services.uploads import Receipt
 from retrieval.errors import EagleError
 from retrieval.management.base import EagleCommand, printable
-from retrieval.models import KnowledgeBase
+from retrieval.models import DocumentStatus, KnowledgeBase
+from retrieval.wording import counted
 
 
 class Command(EagleCommand):
@@ -64,8 +65,22 @@ class Command(EagleCommand):
             f"{len(new)} {'queued' if no_wait else 'ingested'}, "
             f"{len(found) - len(new) - len(failures)} already there, {len(failures)} failed."
         )
+        if not no_wait:
+            self.report_missing_pictures(target)
         if failures:
             raise SystemExit(1)
+
+    def report_missing_pictures(self, kb: KnowledgeBase) -> None:
+        """They have jobs of their own, which nobody need wait for in order to search the text."""
+        documents = kb.documents.live()
+        unfinished = (DocumentStatus.PENDING, DocumentStatus.INDEXING)
+        if count := documents.filter(figures_status__in=unfinished).count():
+            self.stdout.write(f"The pictures of {counted(count, 'document')} are still to come.")
+        if count := documents.filter(figures_status=DocumentStatus.FAILED).count():
+            self.stderr.write(
+                f"The pictures of {counted(count, 'document')} are missing. "
+                "`replay_deadletters --dry-run` says why."
+            )
 
     def store(
         self, paths: list[Path], submit: Callable[[Path], Receipt | None]

@@ -70,6 +70,20 @@ def test_it_says_what_to_do_when_it_cannot_download(tmp_path):
     assert "ModelError: Cannot download the model" in result.stderr
 
 
+def test_a_download_removes_what_a_killed_one_left_but_not_a_running_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    (blobs := tmp_path / "models--some--model" / "blobs").mkdir(parents=True)
+    for name in ("killed", "running"):
+        (blobs / f"{name}.incomplete").touch()
+    os.utime(blobs / "killed.incomplete", (0, 0))
+
+    with pytest.raises(ModelError):
+        fetch_model("some/model")
+
+    assert [part.stem for part in blobs.iterdir()] == ["running"]
+
+
 def test_it_converts_once_for_callers_that_race(small_bert, cache, capfd):
     def prepare(_):
         return get_prepared_model(str(small_bert), runtime="auto", device="cpu")
