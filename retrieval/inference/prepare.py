@@ -23,7 +23,7 @@ from retrieval.inference.model_config import read_model_config
 Runtime = Literal["auto", "openvino", "torch"]
 
 # Raise this when a change to the conversion should replace the models that users have cached.
-CONVERSION_VERSION = 1
+CONVERSION_VERSION = 2
 _IMPORT_ROOT = Path(__file__).parents[2]
 
 
