@@ -33,6 +33,7 @@ class Pixelrag(Section):
     embed_device: str = "auto"
     embed_instruction: str = "Represent the user's input."
     chromium_path: str = ""
+    scripts_without_sandbox: bool = False
     render_timeout: PositiveFloat = 120
     render_memory_bytes: PositiveInt = 2 * 2**30
 
