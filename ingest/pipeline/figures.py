@@ -19,20 +19,33 @@ def dispatch(lease: Lease, document: Document) -> None:
     if not lease.stage.checkpoint.get("has_figures"):
         return
     with lease.best_effort("Its figures were left out"), lease.fenced():
-        job = creation.start_job(
-            Pipeline.FIGURES,
-            job_id=f"{lease.job.pk}:visual",
-            subject=document.id,
-            name=document.name,
-            kb=document.kb,
-            document=document,
-            checkpoint={
-                key: lease.stage.checkpoint.get(key) for key in ("downloaded", "figures_stored")
-            },
-        )
-        Document.objects.filter(pk=document.pk).update(figures_status=DocumentStatus.PENDING)
+        checkpoint = {
+            key: lease.stage.checkpoint.get(key) for key in ("downloaded", "figures_stored")
+        }
+        job_id = _start_follower(lease, document, checkpoint)
         lease.save_progress(has_figures=False)
-        lease.note(f"Its figures follow in job {job.pk}")
+        lease.note(f"Its figures follow in job {job_id}")
+
+
+def dispatch_tiles(lease: Lease, document: Document, *, reason: str) -> None:
+    with lease.fenced():
+        job_id = _start_follower(lease, document, {"tiles": True})
+        lease.save_progress(tiles_follow=True)
+        lease.note(f"Its pages follow as pictures in job {job_id}. {reason}", level=Level.WARNING)
+
+
+def _start_follower(lease: Lease, document: Document, checkpoint: dict[str, Any]) -> str:
+    job = creation.start_job(
+        Pipeline.FIGURES,
+        job_id=f"{lease.job.pk}:visual",
+        subject=document.id,
+        name=document.name,
+        kb=document.kb,
+        document=document,
+        checkpoint=checkpoint,
+    )
+    Document.objects.filter(pk=document.pk).update(figures_status=DocumentStatus.PENDING)
+    return job.pk
 
 
 def store_while_unlocked(lease: Lease, document: Document, reading: Reading) -> None:

@@ -12,6 +12,7 @@ from ingest.pipeline.reading import BuiltIn, FromService, Reading
 from ingest.pipeline.remote import RESULT, obtain_result
 from retrieval import files
 from retrieval.models import Document
+from retrieval.models.images import ImageQuerySet
 from retrieval.wording import counted
 
 
@@ -37,6 +38,8 @@ def knowhere_parse(lease: Lease) -> Outcome:
 
 def knowhere_visual_chunks(lease: Lease) -> Outcome:
     document = originals.document_of(lease)
+    if lease.stage.checkpoint.get("tiles"):
+        return _index_pictures(lease, document, document.images.tiles(), "tile")
     lease.enter(Status.RENDERING, "Extracting and reading figures")
     if not lease.stage.checkpoint.get("figures_stored"):
         with _reading(lease, document) as reading:
@@ -44,12 +47,15 @@ def knowhere_visual_chunks(lease: Lease) -> Outcome:
     # Knowhere describes its figures in chunks itself.
     if not lease.stage.checkpoint.get("downloaded"):
         figure_text.store(lease, document)
-    found = document.images.figures()
     text.embed(lease, document)
-    images.embed(lease, document, found)
     text.index(lease, document)
+    return _index_pictures(lease, document, document.images.figures(), "figure")
+
+
+def _index_pictures(lease: Lease, document: Document, found: ImageQuerySet, noun: str) -> Outcome:
+    images.embed(lease, document, found)
     images.index(lease, document, found)
-    return Outcome(f"Indexed {counted(found.count(), 'figure')}")
+    return Outcome(f"Indexed {counted(found.count(), noun)}")
 
 
 @contextmanager

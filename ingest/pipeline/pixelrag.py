@@ -6,6 +6,7 @@ from ingest.parsing import Format
 from ingest.pipeline import figures, images, originals, text, tiles
 from ingest.pipeline.reading import BuiltIn
 from retrieval import files
+from retrieval.errors import PermanentError, TransientError
 from retrieval.models import Document
 from retrieval.wording import counted
 
@@ -21,7 +22,17 @@ def pixelrag_build(lease: Lease) -> Outcome:
     drawn = document.images.tiles()
     if writes_text:
         text.embed(lease, document)
-    images.embed(lease, document, drawn)
+    if lease.stage.checkpoint.get("tiles_follow"):
+        return _text_alone(document)
+    try:
+        images.embed(lease, document, drawn)
+    except (TransientError, PermanentError) as error:
+        if not (writes_text and document.chunk_count):
+            raise
+        # A job that fails hides its document, and the text needs no model of pictures.
+        text.index(lease, document)
+        figures.dispatch_tiles(lease, document, reason=str(error))
+        return _text_alone(document)
     images.index(lease, document, drawn)
     if not writes_text:
         return text.outcome(document, f"Indexed {counted(drawn.count(), 'tile')}")
@@ -32,6 +43,10 @@ def pixelrag_build(lease: Lease) -> Outcome:
         document,
         f"Indexed {counted(drawn.count(), 'tile')} and {counted(document.chunk_count, 'chunk')}",
     )
+
+
+def _text_alone(document: Document) -> Outcome:
+    return text.outcome(document, f"Indexed {counted(document.chunk_count, 'chunk')}")
 
 
 def _read(lease: Lease, document: Document, *, writes_text: bool) -> None:

@@ -1,12 +1,14 @@
 import pytest
+from PIL.Image import linear_gradient
 
 from ingest import web
 from ingest.jobs import reconciler
 from ingest.jobs.execution import execute
 from ingest.models import Notification, Queue, ScannedPage, Status, TaskAudit
 from ingest.pipeline import navigation
-from ingest.services import documents, integrity, knowledge_bases
+from ingest.services import dead_letters, documents, integrity, knowledge_bases
 from retrieval import files, vision
+from retrieval.errors import TransientError
 from retrieval.milvus.connection import connected
 from retrieval.models import Chunk, Image, StoredVector
 from retrieval.search.request import SearchRequest
@@ -170,6 +172,29 @@ def test_figures_that_fail_leave_the_text_searchable(work, submit, config, break
     document = reloaded(job.document)
     assert (document.status, document.figures_status) == ("ready", "failed")
     assert found("clerk")
+
+
+def test_a_scan_is_searchable_without_the_model_of_pictures(work, submit, config, monkeypatch):
+    def offline(*args, **options):
+        raise TransientError("vision_failed", "Cannot download the model.")
+
+    config.celery.max_retries = 0
+    with monkeypatch.context() as patch:
+        patch.setattr(vision, "embed_images", offline)
+        scan = submit("a.png", make_scan(["Harbour dues"], "PNG"))
+        wordless = submit("b.png", encoded(linear_gradient("L")))
+        work()
+
+    document = reloaded(scan.document)
+    assert (document.status, document.figures_status) == ("ready", "failed")
+    assert (found("harbour", mode="text"), integrity.verify()) == (["a.png"], [])
+    assert "Cannot download" in story_of(scan)
+    assert reloaded(wordless).status == Status.FAILED
+
+    dead_letters.treat(dead_letters.replay, cause="vision_failed")
+    work()
+
+    assert (reloaded(document).figures_status, in_milvus()) == ("ready", all_entries())
 
 
 def test_sections_and_tags_may_fail_without_the_job(work, submit, break_after):
