@@ -105,9 +105,10 @@ def _download(model: str, patterns: tuple[str, ...]) -> Path:
         return Path(huggingface_hub.snapshot_download(model, allow_patterns=list(patterns)))
     except Exception as error:  # the hub, its HTTP client and its storage share no base class
         is_misnamed = isinstance(error, HFValidationError | RepositoryNotFoundError)
+        cause = str(error).partition("\n")[0]
         raise (ModelError if is_misnamed else PassingModelError)(
             f"Cannot download the model {model}. Check its name and the network, set HF_ENDPOINT "
-            f"to a mirror, or name a local folder instead. The cause: {error}"
+            f"to a mirror, or name a local folder instead. The cause: {cause}"
         ) from error
 
 
