@@ -9,7 +9,8 @@ run: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses 3 --dist loadgroup \
+		--no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

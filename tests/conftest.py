@@ -38,19 +38,10 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-# Short waits, so that recovery takes seconds.
-QUICK = {"celery__retry_backoff": 0.2, "celery__lease_seconds": 5}
+pytest_plugins = ["tests.scheduling"]
 
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Tests that share servers keep to one of pytest's processes, which starts them once."""
-    for item in items:
-        if {"stack", "cluster", "each_stack", "s3"}.intersection(item.fixturenames):
-            group = "installations"
-        else:
-            group = "backends" if "backends" in item.fixturenames else item.module.__name__
-        item.add_marker(pytest.mark.xdist_group(group))
+# Short waits, so that recovery takes seconds; but on a busy machine a slow search is no fault.
+QUICK = {"celery__retry_backoff": 0.2, "celery__lease_seconds": 5, "router__retriever_timeout": 30}
 
 
 @pytest.fixture
@@ -125,7 +116,9 @@ def require(program, name):
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
     """An embedded installation that all tests share: use a KB of your own, and leave it well."""
-    with Stack(tmp_path_factory.mktemp("stack"), **QUICK) as stack:
+    # Some tests hang a backend, and sit this limit out.
+    settings = QUICK | {"router__retriever_timeout": 6}
+    with Stack(tmp_path_factory.mktemp("stack"), **settings) as stack:
         yield stack
 
 
@@ -138,13 +131,13 @@ def s3():
 
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory, s3):
-    """The same on S3, PostgreSQL and Redis. The last two are its `postgres` and `redis`."""
+    """The same on S3, PostgreSQL and Redis, which are its `s3`, `postgres` and `redis`."""
     require(Postgres.program, "PostgreSQL")
     require(Redis.program, "Redis")
     with Postgres() as postgres, Redis() as redis:
         urls = {"postgres__dsn": postgres.url, "celery__broker_url": redis.url, **s3.settings()}
         with Stack(tmp_path_factory.mktemp("cluster"), **urls, **QUICK) as cluster:
-            cluster.postgres, cluster.redis = postgres, redis
+            cluster.s3, cluster.postgres, cluster.redis = s3, postgres, redis
             yield cluster
 
 

@@ -76,6 +76,8 @@ def test_a_citation_opens_its_page_with_the_passage_boxed(console, stack):
             expect(boxes.first).to_be_in_viewport()
             ink = ink_of(stack.http.get(picture.get_attribute("src")).content)
             assert edges_of(boxes, picture) == pytest.approx(ink, abs=SLACK), name
+    # Or every later start of this stack would load the picture model.
+    stack.call("DELETE", f"/knowledge_bases/{kbs['scan']}")
 
 
 def test_a_passage_without_a_page_is_shown_in_its_context_and_as_text(console, stack):

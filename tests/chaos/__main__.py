@@ -15,7 +15,7 @@ from tests.chaos.faults import CLUSTER
 from tests.chaos.storm import PATIENCE, weather
 from tests.chaos.verdict import judge
 from tests.support.rigging import rigged
-from tests.support.servers import Postgres, Redis
+from tests.support.servers import S3, Postgres, Redis
 from tests.support.stack import Stack
 
 SETTINGS = {"celery__retry_backoff": 0.2, "celery__lease_seconds": 4}
@@ -53,7 +53,7 @@ def parse_arguments():
     parser.add_argument("--documents", type=int, default=1000)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--only", choices=CLUSTER, help="deal no other kind of fault")
+    parser.add_argument("--only", nargs="+", choices=CLUSTER, help="deal no other kinds of fault")
     parser.add_argument(
         "--sabotage", choices=["reconciler", "fencing"], help="switch it off; the run should fail"
     )
@@ -83,18 +83,19 @@ def calm_contents(folder, documents, kept):
 def running(kind, folder, sabotage=None):
     env = rigged(f"no_{sabotage}") if sabotage else None
     with ExitStack() as cleanup:
-        postgres, redis, urls = None, None, {}
+        s3, postgres, redis, urls = None, None, None, {}
         if kind == "cluster":
-            postgres, redis = cleanup.enter_context(Postgres()), cleanup.enter_context(Redis())
-            urls = {"postgres__dsn": postgres.url, "celery__broker_url": redis.url}
+            s3, postgres, redis = (cleanup.enter_context(it()) for it in (S3, Postgres, Redis))
+            urls = {"postgres__dsn": postgres.url, "celery__broker_url": redis.url, **s3.settings()}
         stack = cleanup.enter_context(Stack(folder, env=env, **SETTINGS, **urls))
-        stack.postgres, stack.redis = postgres, redis
+        stack.s3, stack.postgres, stack.redis = s3, postgres, redis
         yield stack
 
 
 def report(storm, calm, findings):
     print(
         f"\n{len(storm.accepted)} uploads accepted; the calm run made {calm.chunks.total()} chunks"
+        f" and {calm.pictures.total()} pictures"
     )
     print(f"{storm.dealt.total()} faults, each dealt while a worker was running a stage")
     for kind, count in storm.dealt.most_common():

@@ -18,6 +18,7 @@ class Contents:
 
     documents: Counter
     chunks: Counter
+    pictures: Counter
     postings: Counter
     milvus_rows: Counter
     sql_vectors: dict
@@ -32,10 +33,15 @@ def read_contents(stack, kb):
         "SELECT c.id, d.name, position, content, CAST(page_nums AS text), vector"
         f" FROM chunk c LEFT JOIN stored_vector USING (content_hash) {in_kb}"
     )
-    places = {id_: (name, position) for id_, name, position, *_ in chunks}
+    pictures = rows(
+        "SELECT i.id, d.name, kind || ' ' || number, content_hash, is_indexed, vector"
+        f" FROM image i LEFT JOIN stored_vector USING (content_hash) {in_kb}"
+    )
+    entries = [*chunks, *pictures]
+    places = {id_: (name, position) for id_, name, position, *_ in entries}
 
-    def place(chunk_id):
-        return places.get(chunk_id, ("no chunk", chunk_id))
+    def place(entry_id):
+        return places.get(entry_id, ("no chunk or picture", entry_id))
 
     in_milvus = _milvus_rows(stack, kb_id)
     return Contents(
@@ -46,13 +52,14 @@ def read_contents(stack, kb):
             )
         ),
         chunks=Counter(row[1:5] for row in chunks),
+        pictures=Counter(row[1:5] for row in pictures),
         postings=Counter(
             (*place(chunk_id), term, frequency, length)
             for term, entries in rows(f"SELECT term, entries FROM posting {in_kb}")
             for chunk_id, frequency, length in ENTRY.iter_unpack(entries)
         ),
         milvus_rows=Counter(place(row["id"]) for row in in_milvus),
-        sql_vectors={place(id_): np.frombuffer(data, "<f4") for id_, *_, data in chunks if data},
+        sql_vectors={place(id_): np.frombuffer(data, "<f4") for id_, *_, data in entries if data},
         milvus_vectors={place(row["id"]): np.array(row["embedding"], "<f4") for row in in_milvus},
     )
 
@@ -62,16 +69,17 @@ def _milvus_rows(stack, kb_id):
 
     port = json.loads((stack.data_dir / "run" / "ports.json").read_text())["milvus"]
     with closing(MilvusClient(f"http://127.0.0.1:{port}", dedicated=True)) as milvus:
-        if not milvus.has_collection("eagle_text"):
-            return []
-        milvus.load_collection("eagle_text")
+        collections = list(filter(milvus.has_collection, ("eagle_text", "eagle_visual")))
+        for collection in collections:
+            milvus.load_collection(collection)
         # An iterator pages by id, and so could hide a repeated row. Ids are evenly spread hashes.
         step = 2**63 // 16
         return [
             row
+            for collection in collections
             for low in range(0, 2**63, step)
             for row in milvus.query(
-                "eagle_text",
+                collection,
                 filter=f"kb_id == {kb_id} and id >= {low} and id <= {low + step - 1}",
                 output_fields=["id", "embedding"],
                 limit=16_384,

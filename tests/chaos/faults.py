@@ -13,7 +13,7 @@ from tests.support import harm
 from tests.support.servers import listens
 from tests.support.waiting import eventually
 
-# Weights follow cost: a worker is replaced by a fork, but a whole stack takes 30 CPU seconds.
+# Weights follow cost: a worker is replaced by a fork, but a whole stack is slow to start.
 EMBEDDED = {
     "kill_busy_worker": 58,
     "kill_any_worker": 30,
@@ -26,7 +26,7 @@ EMBEDDED = {
     "drop_messages": 25,
     "duplicate_messages": 36,
 }
-CLUSTER = EMBEDDED | {"restart_redis": 14, "restart_postgres": 10}
+CLUSTER = EMBEDDED | {"restart_redis": 14, "restart_postgres": 10, "restart_s3": 6}
 MESSAGES = [
     ("ingest_router", "router_queue"),
     ("knowhere_parse", "knowhere_queue"),
@@ -125,6 +125,10 @@ class Faults:
     def restart_postgres(self, busy):
         self.stack.postgres.stop()
         self.stack.postgres.start()
+
+    def restart_s3(self, busy):
+        self.stack.s3.stop()
+        self.stack.s3.start()
 
     def _freeze(self, process):
         def thaw():

@@ -28,13 +28,16 @@ class Storm:
     dealt: Counter = field(default_factory=Counter)
     accepted: dict = field(default_factory=dict)
     dead_letters: Counter = field(default_factory=Counter)
+    # What was still wrong when the stack came to rest.
+    stuck: list = field(default_factory=list)
+    unverified: list = field(default_factory=list)
 
 
-def weather(stack, documents, *, faults, seed, only=None, patience=PATIENCE, log=lambda line: None):
+def weather(stack, documents, *, faults, seed, only=(), patience=PATIENCE, log=lambda line: None):
     rng = random.Random(seed)
     storm = Storm(stack.create_kb(), planned=faults)
     with Uploader(stack, storm.kb, documents) as uploader, Faults(stack, rng) as dealer:
-        deck = shuffled_deck({only: 1} if only else dealer.deck_weights, faults, rng)
+        deck = shuffled_deck(dict.fromkeys(only, 1) if only else dealer.deck_weights, faults, rng)
         while deck:
             # Paced by progress, or every fault would land on the first few documents.
             due = int(STORMY_SHARE * len(documents) * (faults - len(deck) + 1) / faults)
@@ -51,14 +54,14 @@ def weather(stack, documents, *, faults, seed, only=None, patience=PATIENCE, log
                 log(f"fault {storm.dealt.total()} of {faults}, near document {due}: {kind}")
         storm.accepted = uploader.finish()
     log("settling")
-    _settle(stack, storm.kb, patience)
+    _settle(stack, storm, patience)
     letters = _open_letters(stack, storm.kb)
     storm.dead_letters.update(letters.values())
     # Bad luck can kill one job's worker four times. That is a fair end, and a replay must mend it.
     if unlucky := [job_id for job_id, cause in letters.items() if cause == "worker_died"]:
         stack.wait_until_ready()
         stack.call("POST", "/dead_letters/replay", json={"job_ids": unlucky})
-        _settle(stack, storm.kb, patience)
+        _settle(stack, storm, patience)
     return storm
 
 
@@ -93,7 +96,7 @@ def _await_work(stack, uploader, patience):
             if busy := _busy_worker(stack):
                 return busy
             if time.monotonic() > next_upload and uploader.is_idle and not _waiting(stack):
-                uploader.release(1)
+                uploader.make_work()
                 next_upload = time.monotonic() + 0.2
         time.sleep(0.02)
     return None
@@ -117,24 +120,33 @@ def _waiting(stack):
     )
 
 
-def _settle(stack, kb, patience):
+def _settle(stack, storm, patience):
     """Wait until every job has ended and Milvus is full, or until none ends any more."""
     ended, deadline = -1, None
-    while not _is_settled(stack):
-        if (count := _ended(stack, kb)) > ended:
+    while True:
+        if (count := _ended(stack, storm.kb)) > ended:
             ended, deadline = count, time.monotonic() + patience
-        if time.monotonic() > deadline:
-            return
-        time.sleep(1)
+        is_late = time.monotonic() > deadline
+        storm.stuck = _unfinished(stack)
+        if is_late or (not storm.stuck and stack.is_ready()):
+            storm.unverified = _complaints_of_verify(stack)
+            if is_late or not storm.unverified:
+                return
+        time.sleep(0.5)
 
 
-def _is_settled(stack):
-    unfinished = "SELECT count(*) FROM task_audit WHERE finished_at IS NULL"
-    return (
-        not stack.database.value(unfinished)
-        and stack.is_ready()
-        and stack.manage("verify").returncode == 0
+def _unfinished(stack):
+    rows = stack.database.rows(
+        "SELECT name, status, kind, state FROM task_audit j LEFT JOIN task_stage s"
+        " ON s.job_id = j.job_id AND state NOT IN ('done', 'stopped')"
+        " WHERE j.finished_at IS NULL OR state IS NOT NULL"
     )
+    return [f"{name} is {status}; {kind} is {state}" for name, status, kind, state in rows]
+
+
+def _complaints_of_verify(stack):
+    verify = stack.manage("verify")
+    return [verify.stdout + verify.stderr] if verify.returncode else []
 
 
 def _open_letters(stack, kb):

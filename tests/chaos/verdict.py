@@ -6,7 +6,7 @@ import numpy as np
 
 from tests.chaos.contents import read_contents
 
-COUNTED = ("chunks", "postings", "milvus_rows")
+COUNTED = ("chunks", "pictures", "postings", "milvus_rows")
 # A vector depends slightly on its batch. Those of two different chunks are much further apart.
 SAME_VECTOR = 0.9995
 SEARCHES = 40
@@ -14,17 +14,15 @@ SEARCHES = 40
 
 def judge(stack, storm, documents, calm):
     contents = read_contents(stack, storm.kb)
-    verify = stack.manage("verify")
     undealt = storm.planned - storm.dealt.total()
     return {
         "lost": [*_unaccounted(stack, storm, documents), *_short_of(contents, calm)],
-        "stuck": _stuck(stack),
+        "stuck": storm.stuck,
         "duplicated": [*_repeated_endings(stack, storm.kb), *_short_of(calm, contents)],
         "documents unlike the calm run's": list(contents.documents - calm.documents),
         "vectors unlike the calm run's": _differing_vectors(contents, calm),
         "not found by a search": _unfindable(stack, storm.kb, documents),
-        "reported by verify": (verify.stdout + verify.stderr).splitlines()
-        * bool(verify.returncode),
+        "reported by verify": storm.unverified,
         "faults that found no work": [f"{undealt} of {storm.planned}"] * bool(undealt),
     }
 
@@ -46,15 +44,6 @@ def _short_of(contents, other):
     for kind in COUNTED:
         for item in (getattr(other, kind) - getattr(contents, kind)).elements():
             yield f"{kind}: {item}"
-
-
-def _stuck(stack):
-    rows = stack.database.rows(
-        "SELECT name, status, kind, state FROM task_audit j LEFT JOIN task_stage s"
-        " ON s.job_id = j.job_id AND state NOT IN ('done', 'stopped')"
-        " WHERE j.finished_at IS NULL OR state IS NOT NULL"
-    )
-    return [f"{name} is {status}; {kind} is {state}" for name, status, kind, state in rows]
 
 
 def _repeated_endings(stack, kb):

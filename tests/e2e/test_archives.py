@@ -1,4 +1,5 @@
 import psycopg
+import pytest
 
 from tests.ingest.pipeline.tools import book
 from tests.support.stack import Stack
@@ -13,8 +14,7 @@ QUESTIONS = ["Can I bring my pet on the boat?", "lifting cargo", "吨位"]
 
 
 def top_hits(installation, kb):
-    replies = [installation.search(question, kb_name=kb) for question in QUESTIONS]
-    assert [reply["degraded"] for reply in replies] == [[]] * len(replies)
+    replies = [installation.search_in_full(question, kb_name=kb) for question in QUESTIONS]
     return [[hit["chunk_id"] for hit in reply["sources"]["text"]] for reply in replies]
 
 
@@ -23,45 +23,57 @@ def run(installation, *command):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def test_a_kb_moves_from_embedded_to_a_cluster_with_the_same_top_hits(stack, cluster, tmp_path):
-    kb = stack.create_kb()
-    for name, text in NOTES.items():
-        stack.ingest(name, text, kb=kb)
-
-    run(stack, "export_kb", kb, tmp_path / "kb.tar")
-    run(cluster, "import_kb", tmp_path / "kb.tar")
-
-    assert top_hits(cluster, kb) == top_hits(stack, kb)
-    assert all(top_hits(cluster, kb))
-
-
-def test_a_backup_of_a_cluster_during_an_ingest_is_finished_elsewhere(cluster, s3, tmp_path):
-    kb = cluster.create_kb()
+@pytest.fixture(scope="module")
+def interrupted(cluster, tmp_path_factory):
+    """A backup of the cluster, and the job that was under way when it was taken."""
+    kb, backup = cluster.create_kb(), tmp_path_factory.mktemp("backup") / "backup.tar"
     cluster.ingest("ferry.txt", NOTES["ferry.txt"], kb=kb)
     cluster.call("POST", "/queues/knowhere_queue/pause")
     try:
-        job_id = cluster.upload("log.pdf", book(range(5)), kb=kb)["job_id"]
-        run(cluster, "backup", tmp_path / "backup.tar")
+        job = cluster.job(cluster.upload("log.pdf", book(range(5)), kb=kb)["job_id"])
+        run(cluster, "backup", backup)
     finally:
         cluster.call("POST", "/queues/knowhere_queue/resume")
+    return backup, job
+
+
+@pytest.fixture(scope="module")
+def restored(cluster, interrupted, tmp_path_factory):
+    """On SQLite and a folder, by way of another PostgreSQL database and another bucket."""
+    backup, _ = interrupted
     with psycopg.connect(cluster.postgres.url, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {kb}")
-    dsn = f"{cluster.postgres.url.rpartition('/')[0]}/{kb}"
-    twin = Stack(tmp_path / "twin", postgres__dsn=dsn, **s3.settings())
-    empty = Stack(tmp_path / "empty")
+        server.execute("CREATE DATABASE twin")
+    dsn = f"{cluster.postgres.url.rpartition('/')[0]}/twin"
+    twin = Stack(tmp_path_factory.mktemp("twin"), postgres__dsn=dsn, **cluster.s3.settings())
+    embedded = Stack(tmp_path_factory.mktemp("restored"))
+    run(twin, "restore", backup)
+    run(twin, "backup", backup)
+    run(embedded, "restore", backup)
+    with embedded:
+        embedded.call("POST", "/queues/knowhere_queue/resume")
+        yield embedded
 
-    # By way of another PostgreSQL database and another bucket, to SQLite and a folder.
-    run(twin, "restore", tmp_path / "backup.tar")
-    run(twin, "backup", tmp_path / "backup.tar")
-    run(empty, "restore", tmp_path / "backup.tar")
 
-    with empty as restored:
-        restored.call("POST", "/queues/knowhere_queue/resume")
-        assert restored.wait_for(job_id)["status"] == "success"
-        unfinished = (
-            "SELECT count(*) FROM task_audit WHERE pipeline = 'repair' AND finished_at IS NULL"
-        )
-        eventually(lambda: not restored.database.value(unfinished))
-        run(restored, "verify")
-        cluster.wait_for(job_id)
-        assert top_hits(restored, kb)[0][0] == top_hits(cluster, kb)[0][0]
+def test_a_backup_of_a_cluster_during_an_ingest_is_finished_elsewhere(
+    cluster, interrupted, restored
+):
+    _, job = interrupted
+    repairs = "SELECT count(*) FROM task_audit WHERE pipeline = 'repair' AND finished_at IS NULL"
+
+    assert restored.wait_for(job["job_id"])["status"] == "success"
+    eventually(lambda: not restored.database.value(repairs))
+    run(restored, "verify")
+    cluster.wait_for(job["job_id"])
+    assert top_hits(restored, job["kb_name"])[0][0] == top_hits(cluster, job["kb_name"])[0][0]
+
+
+def test_a_kb_moves_from_embedded_to_a_cluster_with_the_same_top_hits(restored, cluster, tmp_path):
+    kb = restored.create_kb()
+    for name, text in NOTES.items():
+        restored.ingest(name, text, kb=kb)
+
+    run(restored, "export_kb", kb, tmp_path / "kb.tar")
+    run(cluster, "import_kb", tmp_path / "kb.tar")
+
+    assert top_hits(cluster, kb) == top_hits(restored, kb)
+    assert all(top_hits(cluster, kb))

@@ -35,14 +35,6 @@ def names(reply):
     return [hit["file_name"] for hit in reply["sources"]["text"]]
 
 
-def search_in_full(stack, query, kb):
-    def complete_reply():
-        reply = stack.search(query, kb_name=kb)
-        return None if reply["degraded"] else reply
-
-    return eventually(complete_reply)
-
-
 def assert_only_keywords_answer(stack, kb, *, blaming):
     reply = stack.search("holiday", kb_name=kb)
     assert names(reply) == ["holiday.txt"]
@@ -67,7 +59,7 @@ def test_with_a_backend_dead_keywords_answer_and_jobs_wait_for_it(stack, kb, ser
         assert names(stack.search("visitors", kb_name=kb)) == ["cars.txt"]
 
     assert_succeeds_at_the_first_attempt(stack, job_id)
-    assert names(search_in_full(stack, "where do guests leave a car?", kb))[0] == "cars.txt"
+    assert names(stack.search_in_full("where do guests leave a car?", kb_name=kb))[0] == "cars.txt"
 
 
 @pytest.mark.parametrize(("service", "probe", "label"), BACKENDS)
@@ -82,7 +74,7 @@ def test_with_a_backend_hung_keywords_answer_and_jobs_resume_later(
         stack.wait_for(job_id, "embedding", "indexing", "retrying")
 
     assert_succeeds_at_the_first_attempt(stack, job_id)
-    assert names(search_in_full(stack, "where do guests leave a car?", kb))[0] == "cars.txt"
+    assert names(stack.search_in_full("where do guests leave a car?", kb_name=kb))[0] == "cars.txt"
 
 
 def test_health_checks_of_a_hung_server_share_one_probe(stack):
@@ -118,7 +110,7 @@ def test_a_wiped_milvus_is_refilled_without_the_model(stack, kb):
             eventually(lambda: refilled() - earlier)
             assert model.status() == psutil.STATUS_STOPPED
 
-    assert names(search_in_full(stack, "vacation allowance", kb)) == ["holiday.txt"]
+    assert names(stack.search_in_full("vacation allowance", kb_name=kb)) == ["holiday.txt"]
 
 
 def test_a_collection_that_milvus_died_creating_is_made_again(stack, kb):
@@ -128,7 +120,7 @@ def test_a_collection_that_milvus_died_creating_is_made_again(stack, kb):
         shutil.rmtree(collection)
         collection.mkdir()
 
-    assert names(search_in_full(stack, "vacation allowance", kb)) == ["holiday.txt"]
+    assert names(stack.search_in_full("vacation allowance", kb_name=kb)) == ["holiday.txt"]
 
 
 @pytest.mark.parametrize("trouble", ["dead", "hung"])

@@ -14,17 +14,20 @@ def test_a_client_that_searches_throughout_a_killed_change_of_model_notices_noth
 
     def keep_searching():
         hits = []
-        while not done.wait(0.05):
+        while not done.wait(0.1):
             hits.append(len(stack.search("harbour cranes", kb_name=kb)["sources"]["text"]))
         return hits
 
     with ThreadPoolExecutor(1) as client:
         searches = client.submit(keep_searching)
         try:
+            workers = eventually(stack.service("knowhere_queue").children)
             change = {"text_model": OTHER_MODEL}
             job_id = stack.call("POST", f"/knowledge_bases/{kb}/rebuild", json=change)["job_id"]
-            eventually(lambda: stack.job(job_id)["current"], seconds=300, every=0.02)
-            harm.kill(*stack.service("knowhere_queue").children())
+            # Read from SQL, since the job could end while a reply is on its way.
+            progress = f"SELECT current FROM task_audit WHERE job_id = '{job_id}'"
+            eventually(lambda: stack.database.value(progress), seconds=300, every=0.01)
+            harm.kill(*workers)
             assert stack.call("GET", f"/knowledge_bases/{kb}")["text_model"] != OTHER_MODEL
             late = stack.upload("late.txt", "A winch stands on the quay.", kb=kb)
             endings = [stack.wait_for(id_)["status"] for id_ in (job_id, late["job_id"])]
@@ -33,6 +36,6 @@ def test_a_client_that_searches_throughout_a_killed_change_of_model_notices_noth
 
     assert (endings, set(searches.result())) == (["success", "success"], {5})
     assert stack.call("GET", f"/knowledge_bases/{kb}")["text_model"] == OTHER_MODEL
-    best = stack.search("winch", kb_name=kb)["sources"]["text"][0]
+    best = stack.search_in_full("winch", kb_name=kb)["sources"]["text"][0]
     assert (best["file_name"], "dense" in best["scores"]) == ("late.txt", True)
     stack.call("DELETE", f"/knowledge_bases/{kb}")

@@ -1,13 +1,10 @@
 """The example plugin, one that builds on it and a broken one, through real workers."""
 
 import asyncio
-import os
 
 import pytest
 
 from tests.support.agents import ask, ingest, over_http, over_stdio
-from tests.support.plugins import install_example
-from tests.support.stack import ROOT, Stack
 
 PARTS = {
     "pump.txt": "The bilge pump takes seal HX-4417/B.",
@@ -17,29 +14,15 @@ PARTS = {
 
 
 @pytest.fixture(scope="module")
-def plugged(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("plugged")
-    path = [str(ROOT), *install_example(folder / "site")]
-    (folder / "site/broken.py").write_text("print('loading')\nimport no_such_library\n")
-    (inbox := folder / "inbox").mkdir()
-    with Stack(
-        folder,
-        env={"PYTHONPATH": os.pathsep.join(path), "PLUGIN_NAMESPACE": "harbour"},
-        plugins__enabled='["broken", "tests.support.harbour"]',
-        mcp__ingest_folders=f'["{inbox}"]',
-        router__retriever_timeout=30,
-        mcp__max_retries=1,
-        mcp__circuit_reset_seconds=2,
-    ) as stack:
+def plugged(customised):
+    async def ingest_all():
+        async with over_http(customised) as client:
+            for name, text in PARTS.items():
+                (path := customised.folder / "inbox" / name).write_text(text)
+                await ingest(client, path)
 
-        async def ingest_all():
-            async with over_http(stack) as client:
-                for name, text in PARTS.items():
-                    (inbox / name).write_text(text)
-                    await ingest(client, inbox / name)
-
-        asyncio.run(ingest_all())
-        yield stack
+    asyncio.run(ingest_all())
+    return customised
 
 
 def test_health_shows_the_one_that_works_and_the_one_that_does_not(plugged):
@@ -75,7 +58,7 @@ def test_the_breaker_opens_and_closes_within_one_session(plugged, transport):
         async with transport(plugged) as client:
 
             async def best():
-                return (await ask(client, "core_retrieve_text", query="noon"))[0]
+                return (await ask(client, "core_retrieve_text", query="noon", kb_name="default"))[0]
 
             storm.touch()
             try:

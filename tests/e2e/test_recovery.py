@@ -1,13 +1,16 @@
 """Workers that die, hang or are told to stop. A rigged parser decides when: see `rigs.TRAPS`."""
 
 import shutil
+import signal
 
 import psutil
 import pytest
 
+from tests.conftest import QUICK
 from tests.samples import make_pdf
 from tests.support import harm
 from tests.support.rigging import rigged
+from tests.support.servers import listens
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
@@ -26,26 +29,17 @@ class Gate:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def trapped_stack(folder, **settings):
-    quick = {"celery__retry_backoff": 0.2, "celery__lease_seconds": 4}
-    return Stack(folder, env=rigged("trapped_parser"), **quick, **settings)
-
-
 def found(stack, query, kb):
     return [hit["file_name"] for hit in stack.search(query, kb_name=kb)["sources"]["text"]]
 
 
 @pytest.fixture(scope="class")
-def trapped(tmp_path_factory):
-    with trapped_stack(tmp_path_factory.mktemp("trapped"), celery__max_retries=1) as stack:
-        yield stack
-
-
-@pytest.fixture(scope="class")
 def letters(tmp_path_factory):
     """The dead letters of three files that never end, by name."""
-    limits = {"celery__soft_time_limit": 5, "celery__time_limit": 8, "celery__max_retries": 0}
-    with trapped_stack(tmp_path_factory.mktemp("limits"), **limits) as stack:
+    # Long enough for a worker on a busy machine to reach the trap.
+    limits = {"celery__soft_time_limit": 10, "celery__time_limit": 13, "celery__max_retries": 0}
+    folder = tmp_path_factory.mktemp("limits")
+    with Stack(folder, env=rigged("trapped_parser"), **QUICK, **limits) as stack:
         names = ("hang.txt", "hang_deaf.txt", "stall.txt")
         for receipt in [stack.upload(name, name) for name in names]:
             stack.wait_for(receipt["job_id"])
@@ -55,76 +49,87 @@ def letters(tmp_path_factory):
 
 class TestInterruptedWork:
     @pytest.fixture
-    def kb(self, trapped):
-        return trapped.create_kb()
+    def kb(self, customised):
+        return customised.create_kb()
 
     @pytest.fixture
-    def gate(self, trapped):
-        gate = Gate(trapped)
+    def gate(self, customised):
+        gate = Gate(customised)
         yield gate
         gate.open()
 
-    def test_work_resumes_after_its_worker_is_killed(self, trapped, kb, gate):
-        job_id = trapped.upload("gated.txt", "Otters hold hands.", kb=kb)["job_id"]
+    def test_work_resumes_after_its_worker_is_killed(self, customised, kb, gate):
+        job_id = customised.upload("gated.txt", "Otters hold hands.", kb=kb)["job_id"]
 
         harm.kill(gate.held_worker())
         gate.open()
 
-        job = trapped.wait_for(job_id)
+        job = customised.wait_for(job_id)
         assert (job["status"], job["attempts"]) == ("success", 2)
-        assert found(trapped, "otters", kb) == ["gated.txt"]
+        assert found(customised, "otters", kb) == ["gated.txt"]
 
-    def test_a_queue_goes_on_after_its_idle_workers_are_killed(self, trapped, kb):
-        pool = trapped.service("router_queue")
+    def test_a_queue_goes_on_after_its_idle_workers_are_killed(self, customised, kb):
+        pool = customised.service("router_queue")
 
         harm.kill(*pool.children())
 
-        assert trapped.ingest("a.txt", "Herons stand still.", kb=kb)["status"] == "success"
-        assert trapped.service("router_queue") == pool
+        assert customised.ingest("a.txt", "Herons stand still.", kb=kb)["status"] == "success"
+        assert customised.service("router_queue") == pool
 
     def test_a_file_that_kills_its_workers_is_a_dead_letter_and_its_neighbours_succeed(
-        self, trapped, kb
+        self, customised, kb
     ):
         names = ["before.txt", "crash.txt", "after.txt", "last.txt"]
-        receipts = [trapped.upload(name, f"The text of {name}.", kb=kb) for name in names]
+        receipts = [customised.upload(name, f"The text of {name}.", kb=kb) for name in names]
 
-        jobs = [trapped.wait_for(receipt["job_id"]) for receipt in receipts]
+        jobs = [customised.wait_for(receipt["job_id"]) for receipt in receipts]
 
         assert [job["status"] for job in jobs] == ["success", "failed", "success", "success"]
         assert [job["attempts"] for job in jobs] == [1, 2, 1, 1]
-        [letter] = trapped.call("GET", "/dead_letters", params={"kb_name": kb})["items"]
+        [letter] = customised.call("GET", "/dead_letters", params={"kb_name": kb})["items"]
         assert (letter["payload"]["name"], letter["cause"]) == ("crash.txt", "worker_died")
 
     def test_cancel_ends_a_worker_inside_a_parser_and_leaves_nothing_to_find(
-        self, trapped, kb, gate
+        self, customised, kb, gate
     ):
         # Enough pages that the first batch of chunks is stored before the gate is reached.
         pages = [
             f"Walrus {n} basks on the ice all day, and dives for clams at night."
             for n in range(220)
         ]
-        job_id = trapped.upload("gated.pdf", make_pdf(pages), kb=kb)["job_id"]
+        job_id = customised.upload("gated.pdf", make_pdf(pages), kb=kb)["job_id"]
         worker = gate.held_worker()
-        assert found(trapped, "walrus", kb)
+        assert found(customised, "walrus", kb)
 
-        trapped.call("POST", f"/tasks/{job_id}/cancel")
+        customised.call("POST", f"/tasks/{job_id}/cancel")
 
-        assert found(trapped, "walrus", kb) == []
+        assert found(customised, "walrus", kb) == []
         harm.wait_until_gone([worker])
-        assert trapped.ingest("next.txt", "Seals bark.", kb=kb)["status"] == "success"
-        assert found(trapped, "walrus", kb) == ["next.txt"]
-        job = trapped.job(job_id)
+        assert customised.ingest("next.txt", "Seals bark.", kb=kb)["status"] == "success"
+        assert found(customised, "walrus", kb) == ["next.txt"]
+        job = customised.job(job_id)
         assert (job["status"], job["cancelled"]) == ("failed", True)
 
-    def test_an_orderly_shutdown_hands_work_back_and_uses_no_attempt(self, trapped, kb, gate):
-        job_id = trapped.upload("gated.txt", "Storks come back in spring.", kb=kb)["job_id"]
+    def test_ctrl_c_stops_everything_quietly_and_hands_work_back_at_no_attempt(
+        self, customised, kb, gate
+    ):
+        job_id = customised.upload("gated.txt", "Storks come back in spring.", kb=kb)["job_id"]
         gate.held_worker()
+        processes, earlier = customised.processes(), customised.log.read_text()
 
-        trapped.stop()
-        gate.open()
-        trapped.start()
+        customised.process.send_signal(signal.SIGINT)
 
-        job = trapped.wait_for(job_id)
+        try:
+            assert customised.process.wait(60) == 0
+            harm.wait_until_gone(processes)
+            assert not listens(customised.port)
+            log = customised.log.read_text().removeprefix(earlier)
+            assert log.endswith("Stopped.\n")
+            assert "Traceback" not in log
+        finally:
+            gate.open()
+            customised.start()
+        job = customised.wait_for(job_id)
         assert (job["status"], job["attempts"]) == ("success", 1)
         assert "retrying" not in {line["event"] for line in job["logs"]}
 
@@ -133,7 +138,7 @@ class TestTimeLimits:
     def test_the_soft_limit_stops_a_stage_and_shows_where_it_hung(self, letters):
         letter = letters["hang.txt"]
 
-        assert (letter["cause"], letter["error"]) == ("time_limit", "The stage ran for over 5 s.")
+        assert (letter["cause"], letter["error"]) == ("time_limit", "The stage ran for over 10 s.")
         assert "in _hang" in letter["traceback"]
 
     def test_the_hard_limit_kills_a_stage_that_ignores_the_soft_one(self, letters):

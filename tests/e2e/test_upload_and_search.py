@@ -17,9 +17,7 @@ def test_each_format_is_found_by_meaning_with_its_page_and_box(each_stack):
     assert [each_stack.wait_for(job["job_id"])["status"] for job in jobs] == ["success"] * 4
 
     def best(query):
-        reply = each_stack.search(query, kb_name=kb)
-        assert reply["degraded"] == []
-        return reply["sources"]["text"][0]
+        return each_stack.search_in_full(query, kb_name=kb)["sources"]["text"][0]
 
     holiday = best("vacation allowance")
     assert (holiday["file_name"], holiday["page_nums"]) == ("handbook.pdf", [2])

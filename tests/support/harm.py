@@ -13,7 +13,7 @@ MILVUS = "milvus_lite"
 TEXT_MODEL = "serve_text_model"
 WEB = "serve_web"
 QUEUES = ("router_queue", "knowhere_queue", "pixelrag_queue", "ops_queue")
-SERVICES = (WEB, TEXT_MODEL, MILVUS, *QUEUES, "beat")
+SERVICES = (WEB, TEXT_MODEL, "serve_vision_model", MILVUS, *QUEUES, "beat")
 
 
 def is_gone(process):
@@ -48,15 +48,17 @@ def frozen(process):
 @contextmanager
 def hung(stack, service):
     """The service accepts connections and never answers, and the supervisor leaves it so."""
-    with frozen(psutil.Process(stack.process.pid)), frozen(stack.service(service)):
+    victim = eventually(lambda: stack.service(service))
+    with frozen(psutil.Process(stack.process.pid)), frozen(victim):
         yield
 
 
 @contextmanager
 def dead(stack, service):
     """The service is killed, and the supervisor cannot restart it until the block ends."""
+    victim = eventually(lambda: stack.service(service))
     with frozen(psutil.Process(stack.process.pid)):
-        kill(stack.service(service))
+        kill(victim)
         yield
 
 

@@ -20,8 +20,11 @@ _given = set()
 
 def free_port():
     """One below the range of outgoing connections, so that it stays free across a restart."""
+    # Each of pytest's processes has ports of its own, which no other takes before they are in use.
+    share = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    shares = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
     while True:
-        port = random.SystemRandom().randrange(10_000, 20_000)
+        port = random.SystemRandom().randrange(10_000 + share, 20_000, shares)
         if port not in _given and not listens(port):
             _given.add(port)
             return port

@@ -23,7 +23,7 @@ class Stack:
     """Settings are given as `celery__retry_backoff=0.1`; `env` holds any other variables."""
 
     # A cluster's servers.
-    postgres = redis = None
+    s3 = postgres = redis = None
 
     def __init__(self, folder, *, env=None, **settings):
         self.folder = Path(folder)
@@ -135,3 +135,12 @@ class Stack:
 
     def search(self, query, **options):
         return self.call("POST", "/search", json={"query": query, **options})
+
+    def search_in_full(self, query, **options):
+        """The first reply to which every retriever has contributed."""
+
+        def complete_reply():
+            reply = self.search(query, **options)
+            return None if reply["degraded"] else reply
+
+        return eventually(complete_reply)

@@ -37,6 +37,12 @@ def _crash():
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+def _fail_once():
+    if not (mark := settings.DATA_DIR.parent / "has-failed").exists():
+        mark.touch()
+        raise ConnectionError("Cannot reach redis://:hunter2@cache")
+
+
 def _hang():
     while True:
         time.sleep(1)
@@ -65,6 +71,7 @@ def _wait_at_the_gate():
 
 TRAPS = {
     "crash": _crash,
+    "flaky": _fail_once,
     "hang": _hang,
     "hang_deaf": _hang_deaf,
     "stall": _stall,
