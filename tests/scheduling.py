@@ -7,7 +7,7 @@ import pytest
 # They load the picture models or PyTorch.
 MODEL_MODULES = {
     *("test_collections", "test_outside_sources", "test_pictures", "test_visual", "test_vision"),
-    *("test_prepare", "test_text_server"),
+    *("test_modernbert", "test_prepare", "test_text_server"),
 }
 INSTALLATIONS = ("stack", "cluster", "customised")
 # The longest start first, so that the processes finish together. Any other module is a group.

@@ -1,12 +1,8 @@
 import numpy as np
 import onnxruntime
 import pytest
-import torch
-import transformers
 
-from retrieval.inference.conversion.export import write_graph
 from retrieval.inference.encoders.converted import GRAPH_INPUT
-from retrieval.inference.encoders.pytorch import pool
 from retrieval.inference.model_config import Pooling
 
 WIDTH = 16
@@ -14,6 +10,12 @@ WIDTH = 16
 
 @pytest.mark.parametrize("pooling", [Pooling.FIRST, Pooling.MEAN])
 def test_the_exported_graph_gives_the_originals_vector_at_every_length(tmp_path, pooling):
+    import torch
+    import transformers
+
+    from retrieval.inference.conversion.export import write_graph
+    from retrieval.inference.encoders.pytorch import pool
+
     torch.manual_seed(1)
     config = transformers.ModernBertConfig(
         vocab_size=8,

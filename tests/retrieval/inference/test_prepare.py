@@ -5,11 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import transformers
 
 from retrieval.inference.encoders.base import normalise
 from retrieval.inference.encoders.loading import load_converted_encoder
-from retrieval.inference.encoders.pytorch import TorchEncoder
 from retrieval.inference.errors import ModelError
 from retrieval.inference.hub import fetch_model, load_tokenizer
 from retrieval.inference.prepare import candidate_variants, get_prepared_model, prepare_text_model
@@ -19,6 +17,8 @@ from tests.retrieval.inference.servers import MODEL
 @pytest.fixture(scope="module")
 def small_bert(tmp_path_factory):
     """A local model of another architecture and pooling, small enough to convert in seconds."""
+    import transformers
+
     folder = tmp_path_factory.mktemp("small-bert")
     transformers.set_seed(0)
     config = transformers.BertConfig(
@@ -85,6 +85,8 @@ def test_a_download_removes_what_a_killed_one_left_but_not_a_running_ones(tmp_pa
 
 
 def test_it_converts_once_for_callers_that_race(small_bert, cache, capfd):
+    from retrieval.inference.encoders.pytorch import TorchEncoder
+
     def prepare(_):
         return get_prepared_model(str(small_bert), runtime="auto", device="cpu")
 

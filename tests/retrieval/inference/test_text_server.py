@@ -9,7 +9,6 @@ import psutil
 import pytest
 
 from retrieval.inference.encoders.base import normalise
-from retrieval.inference.encoders.pytorch import TorchEncoder
 from retrieval.inference.errors import ModelError
 from retrieval.inference.hub import fetch_model, load_tokenizer
 from retrieval.inference.text_api import MAX_BODY_BYTES, MAX_TEXTS
@@ -52,6 +51,8 @@ def test_it_describes_its_models(server):
 
 
 def test_it_agrees_with_torch_in_the_order_asked(server):
+    from retrieval.inference.encoders.pytorch import TorchEncoder
+
     tokenizer = load_tokenizer(MODEL)
     reference = TorchEncoder(fetch_model(MODEL), device="cpu")
     expected = normalise(reference.encode([tokenizer.encode(text).ids for text in TEXTS]))
