@@ -14,7 +14,6 @@ from ingest.models import Status
 from ingest.pipeline import embedding, placing
 from retrieval import vectors
 from retrieval.errors import FileMissing
-from retrieval.milvus.index import VectorIndex
 from retrieval.models import Document, Entry, KnowledgeBase, Modality
 from retrieval.wording import counted
 
@@ -34,7 +33,6 @@ def rebuild(lease: Lease) -> Outcome:
     message = f"Made {counted(lease.stage.checkpoint.get('done', 0), 'vector')}"
     if not new:
         return Outcome(message)
-    VectorIndex.settle_all()
     return Outcome(
         f"{message}, and switched to {' and '.join(new.values())}",
         on_success=lambda: _switch(kb, new),

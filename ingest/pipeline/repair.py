@@ -29,7 +29,6 @@ def repair(lease: Lease) -> Outcome:
         with lease.fenced():
             lease.save_progress(**tally)
         lease.offer_to_give_way()
-    index.settle()
     # Milvus may have been emptied again meanwhile; then the next watch starts another repair.
     incomplete = drift.surplus(index) < 0
     with lease.fenced():

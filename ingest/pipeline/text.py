@@ -10,13 +10,10 @@ from ingest.services import external_ids
 from retrieval import vectors
 from retrieval.errors import PermanentError
 from retrieval.inference.memory import release_freed_memory
-from retrieval.milvus.index import VectorIndex
 from retrieval.models import Document, Modality
 from retrieval.wording import counted
 
 INDEX_BATCH = 500
-# From this many new rows on, searches gain more from a flush than the flush costs.
-WORTH_A_FLUSH = 200
 
 
 def parse(lease: Lease, document: Document, reading: Reading) -> None:
@@ -69,5 +66,3 @@ def index(lease: Lease, document: Document) -> None:
             lease.save_progress()
         if document.indexed_count < document.chunk_count:
             lease.offer_to_give_way()
-        elif document.chunk_count >= WORTH_A_FLUSH:
-            VectorIndex.settle_all()

@@ -60,7 +60,6 @@ def watch_indexes() -> None:
         for index in VectorIndex.all():
             # A hung Milvus must not hold the process that the reconciler needs next.
             milvus.ping(PING_TIMEOUT)
-            index.settle()
             surplus = drift.surplus(index)
             if surplus < 0:
                 index.collection.mark(incomplete=True)

@@ -87,12 +87,7 @@ def try_to_listen(host: str, port: int) -> None:
 
 
 def _milvus_lite(port: int) -> Service:
-    command = [
-        *(sys.executable, "-m", "milvus_lite", "server"),
-        *("--data-dir", str(lite.folder())),
-        # It has no authentication, and with more than one thread it loses acknowledged rows.
-        *("--host", "127.0.0.1", "--port", str(port), "--max-workers", "1"),
-    ]
+    command = [sys.executable, "-m", "retrieval.milvus_lite", str(lite.folder()), str(port)]
     return Service(
         "milvus",
         command,

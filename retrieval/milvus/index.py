@@ -9,6 +9,7 @@ from django.conf import settings
 
 from retrieval.encoders import Vectors
 from retrieval.errors import PermanentError
+from retrieval.inference.encoders.base import normalise
 from retrieval.milvus import filters
 from retrieval.milvus.connection import connected, is_embedded
 from retrieval.models import Collection, Entry, Modality
@@ -41,11 +42,6 @@ class VectorIndex:
         return [cls(row) for row in Collection.objects.all()]
 
     @classmethod
-    def settle_all(cls) -> None:
-        for index in cls.all():
-            index.settle()
-
-    @classmethod
     def for_model(cls, model: str, modality: Modality, *, dimension: int) -> Self:
         name = getattr(settings.EAGLE.milvus, f"{modality}_collection")
         if model != getattr(settings.EAGLE.embedding, modality).standard_model:
@@ -70,7 +66,7 @@ class VectorIndex:
                 "id": entry.id,
                 "kb_id": entry.document.kb_id,
                 "document_id": str(entry.document_id),
-                "embedding": vectors[entry.content_hash].tolist(),
+                "embedding": normalise(vectors[entry.content_hash]).tolist(),
             }
             for entry in entries
         ]
@@ -84,7 +80,7 @@ class VectorIndex:
         [hits] = self._call(
             lambda client: client.search(
                 self.name,
-                [vector.tolist()],
+                [normalise(vector).tolist()],
                 filter=filters.within(scope),
                 limit=limit,
                 search_params={"params": params},
@@ -123,11 +119,6 @@ class VectorIndex:
         condition = filters.of_documents(ids)
         self._call(lambda client: client.delete(self.name, filter=condition, timeout=TIMEOUT))
 
-    def settle(self) -> None:
-        """Milvus Lite searches unflushed rows fifty times slower; a server flushes by itself."""
-        if is_embedded():
-            self._call(lambda client: client.flush(self.name, timeout=TIMEOUT))
-
     def _call(self, operation: Callable[["MilvusClient"], T]) -> T:
         from pymilvus.exceptions import DescribeCollectionException, MilvusException
 
@@ -151,7 +142,8 @@ class VectorIndex:
         if not client.list_indexes(self.name, timeout=TIMEOUT):
             index = client.prepare_index_params()
             params = GRAPH if self.kind == "HNSW" else {}
-            index.add_index("embedding", index_type=self.kind, metric_type="COSINE", params=params)
+            # Vectors have unit length, so this is their cosine.
+            index.add_index("embedding", index_type=self.kind, metric_type="IP", params=params)
             client.create_index(self.name, index, timeout=TIMEOUT)
         client.load_collection(self.name, timeout=TIMEOUT)
 
