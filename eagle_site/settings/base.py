@@ -59,7 +59,6 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "retrieval.plugins.namespaces.check_header",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -103,6 +102,8 @@ else:
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": DATA_DIR / "eagle.sqlite3",
+            # A new connection reads the whole schema again.
+            "CONN_MAX_AGE": None,
             "OPTIONS": {
                 # A deferred transaction that starts to write fails at once instead of waiting.
                 "transaction_mode": "IMMEDIATE",

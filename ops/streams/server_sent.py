@@ -8,9 +8,9 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from contextlib import aclosing
 from typing import Any
 
-from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
+from ops.handler import ThreadedHandler
 from ops.streams import guard
 from ops.streams.events import Event
 from ops.streams.racing import until_one_ends
@@ -58,7 +58,7 @@ def is_connected(request: HttpRequest) -> bool:
     return exchange is None or exchange.is_open
 
 
-class StreamingHandler(ASGIHandler):
+class StreamingHandler(ThreadedHandler):
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         exchange = Exchange(receive, send)
         scope = {**scope, "exchange": exchange}

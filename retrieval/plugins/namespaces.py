@@ -1,16 +1,15 @@
 """An installation serves its profile's namespace, unless it lets requests name another."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from functools import partial
 
-from asgiref.sync import iscoroutinefunction
 from django.conf import settings
-from django.http import HttpRequest, JsonResponse
-from django.utils.decorators import sync_and_async_middleware
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
 from retrieval.access import Forbidden
+
+GetResponse = Callable[[HttpRequest], HttpResponseBase]
 
 HEADER = "X-Plugin-Namespace"
 
@@ -26,27 +25,16 @@ def resolve(asked: str | None = None) -> str:
     return namespace
 
 
-@sync_and_async_middleware
-def check_header(get_response: Callable[[HttpRequest], Any]) -> Callable[[HttpRequest], Any]:
-    def middleware(request: HttpRequest) -> Any:
-        with _named_by(request) as refusal:
-            return refusal or get_response(request)
-
-    async def async_middleware(request: HttpRequest) -> Any:
-        with _named_by(request) as refusal:
-            return refusal or await get_response(request)
-
-    return async_middleware if iscoroutinefunction(get_response) else middleware
+def check_header(get_response: GetResponse) -> GetResponse:
+    return partial(_within_namespace, get_response)
 
 
-@contextmanager
-def _named_by(request: HttpRequest) -> Iterator[JsonResponse | None]:
+def _within_namespace(get_response: GetResponse, request: HttpRequest) -> HttpResponseBase:
     try:
         token = _from_header.set(resolve(request.headers.get(HEADER)))
     except Forbidden as error:
-        yield JsonResponse({"detail": str(error)}, status=403)
-        return
+        return JsonResponse({"detail": str(error)}, status=403)
     try:
-        yield None
+        return get_response(request)
     finally:
         _from_header.reset(token)
