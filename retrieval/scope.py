@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any, Self, TypeVar
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeVar
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Sum
 
 from retrieval.models import Document, KnowledgeBase
 from retrieval.models.documents import DocumentQuerySet
@@ -14,6 +15,12 @@ Rows = TypeVar("Rows", bound=QuerySet[Any])
 
 # Up to this many, a query names the documents; beyond, it repeats how they were picked.
 FEW_DOCUMENTS = 2000
+
+
+class Totals(NamedTuple):
+    chunk_count: int
+    term_count: int
+    image_count: int
 
 
 class Scope:
@@ -52,6 +59,11 @@ class Scope:
 
     def documents(self) -> DocumentQuerySet:
         return self._documents.searchable()
+
+    @cached_property
+    def totals(self) -> Totals:
+        sums = self.documents().aggregate(*map(Sum, Totals._fields))
+        return Totals(*(sums[f"{field}__sum"] or 0 for field in Totals._fields))
 
     def narrow(self, rows: Rows) -> Rows:
         """Of rows of these KBs' documents, those in scope."""

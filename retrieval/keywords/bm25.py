@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 
 import numpy as np
-from django.db.models import Sum
 
 from retrieval.keywords.postings import ENTRY
 from retrieval.keywords.terms import is_unspaced, terms_of
@@ -27,15 +26,14 @@ def best_chunks(query: str, scope: Scope, *, limit: int) -> dict[int, float]:
     rows = scope.narrow(Posting.objects.filter(kb__in=scope.kb_ids, term__in=terms))
     for term, entries in rows.values_list("term", "entries"):
         packed[term].append(entries)
-    totals = scope.documents().aggregate(chunks=Sum("chunk_count"), terms=Sum("term_count"))
-    if not packed or not totals["terms"]:
+    if not packed or not (totals := scope.totals).term_count:
         return {}
 
-    average_length = totals["terms"] / totals["chunks"]
+    average_length = totals.term_count / totals.chunk_count
     chunk_ids, gains, query_weight = [], [], 0.0
     for term in sorted(terms):
         found = np.frombuffer(b"".join(packed[term]), ENTRY)
-        weight = rarity(len(found), among=totals["chunks"])
+        weight = rarity(len(found), among=totals.chunk_count)
         if is_unspaced(term) and (len(term) == 1 or not len(found)):
             weight *= FRAGMENT_WEIGHT
         damping = K1 * (1 - B + B * found["chunk_length"] / average_length)

@@ -1,5 +1,3 @@
-from typing import Self
-
 from django.db import models
 
 from retrieval.models.chunks import Chunk, ChunkQuerySet
@@ -13,15 +11,10 @@ Entries = ChunkQuerySet | ImageQuerySet | PlacementQuerySet
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
-    def of(self, kbs: "list[KnowledgeBase]") -> Self:
+    def of(self, kbs: "list[KnowledgeBase]") -> "list[Collection]":
         """Those in which these KBs keep their vectors."""
-        text = models.Q(modality=Modality.TEXT, model__in={kb.text_model for kb in kbs})
-        visual = models.Q(modality=Modality.VISUAL, model__in={kb.visual_model for kb in kbs})
-        placed = Placement.objects.indexed().filter(
-            collection=models.OuterRef("pk"), document__kb__in=kbs
-        )
-        is_own = models.Q(specialty="")
-        return self.filter(is_own & (text | visual) | ~is_own & models.Exists(placed))
+        # Every search asks, and there are so few that reading all is quicker than a filter.
+        return [each for each in self.all() if each.serves(kbs)]
 
 
 class Collection(models.Model):
@@ -77,6 +70,11 @@ class Collection(models.Model):
             most=models.Sum("chunk_count", default=0),
         )
         return totals["least"], totals["most"]
+
+    def serves(self, kbs: list[KnowledgeBase]) -> bool:
+        if self.specialty:
+            return self.required_entries.filter(document__kb__in=kbs).exists()
+        return any(self.model == kb.model_for(self.modality) for kb in kbs)
 
     def holds(self, document: Document) -> bool:
         if self.specialty:

@@ -1,6 +1,7 @@
 import hashlib
 import uuid
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Self
 
@@ -149,4 +150,9 @@ class Document(models.Model):
 
     @property
     def title(self) -> str:
-        return PurePosixPath(self.name).stem.replace("_", " ")
+        return title_of(self.name)
+
+
+@lru_cache(maxsize=4096)
+def title_of(name: str) -> str:
+    return PurePosixPath(name).stem.replace("_", " ")

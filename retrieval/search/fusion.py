@@ -5,7 +5,8 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import TypeVar
 from uuid import UUID
 
-from retrieval.models import Chunk, Document
+from retrieval.models import Chunk
+from retrieval.models.documents import title_of
 from retrieval.search.naming import Place, match_names
 
 Key = TypeVar("Key", bound=Hashable)
@@ -68,9 +69,8 @@ def _places_of(chunk_ids: Collection[int]) -> dict[int, Place]:
     rows = Chunk.objects.filter(id__in=chunk_ids).values_list(
         "id", "document_id", "document__name", "headings", "page_nums"
     )
-    titles = {name: Document(name=name).title for name in {row[2] for row in rows}}
     return {
-        id_: Place(document_id, titles[name], headings, pages[0] if pages else None)
+        id_: Place(document_id, title_of(name), headings, pages[0] if pages else None)
         for id_, document_id, name, headings, pages in rows
     }
 

@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import close_old_connections
@@ -20,9 +19,14 @@ from retrieval.scope import Scope
 from retrieval.search.failures import Failures
 from retrieval.search.request import SearchRequest
 from retrieval.search.results import Route, SearchFailed
-
-if TYPE_CHECKING:
-    from retrieval.search.retrievers import KeywordRetriever, VectorRetriever
+from retrieval.search.retrievers import (
+    DenseRetriever,
+    KeywordRetriever,
+    LookalikeRetriever,
+    VectorRetriever,
+    VisualRetriever,
+)
+from retrieval.search.specialised import SpecialisedRetriever
 
 
 @cache
@@ -51,8 +55,6 @@ def recall(
     hooks: SearchHooks,
     plans: Sequence[Plan],
 ) -> list[Candidates]:
-    from retrieval.search.retrievers import KeywordRetriever
-
     pending = {
         retriever: _threads_for(retriever.component).submit(
             copy_context().run, _run_in_thread, retriever, request.query
@@ -84,10 +86,7 @@ def _vector_retrievers(
     limit: int,
     hooks: SearchHooks,
     plans: Sequence[Plan],
-) -> Iterator["VectorRetriever"]:
-    from retrieval.search.retrievers import DenseRetriever, LookalikeRetriever, VisualRetriever
-    from retrieval.search.specialised import SpecialisedRetriever
-
+) -> Iterator[VectorRetriever]:
     config = settings.EAGLE.router
     # Whoever needs pictures would rather wait for their model to load than go without.
     needs_pictures = route.mode != "auto" or request.image or "text" not in route.selected
@@ -112,24 +111,23 @@ def _vector_retrievers(
             yield SpecialisedRetriever(plan, hooks, None, scope, timeout=config.retriever_timeout)
 
 
-def _run(retriever: "KeywordRetriever | VectorRetriever", query: str) -> Candidates:
+def _run(retriever: KeywordRetriever | VectorRetriever, query: str) -> Candidates:
     name, started = type(retriever).__name__, time.monotonic()
     with telemetry.tracer.start_as_current_span(name):
-        found = retriever.retrieve(query)
+        found = retriever.find(query)
     seconds = round(time.monotonic() - started, 4)
     telemetry.ai_event("retrieve", retriever=name, candidates=len(found), seconds=seconds)
-    scores = {int(hit.node_id): hit.get_score() for hit in found}
-    return Candidates(retriever.component, scores, seconds)
+    return Candidates(retriever.component, found, seconds)
 
 
-def _run_in_thread(retriever: "VectorRetriever", query: str) -> Candidates:
+def _run_in_thread(retriever: VectorRetriever, query: str) -> Candidates:
     try:
         return _run(retriever, query)
     finally:
         close_old_connections()
 
 
-def _wait(retriever: "VectorRetriever", future: Future[Candidates]) -> Candidates:
+def _wait(retriever: VectorRetriever, future: Future[Candidates]) -> Candidates:
     try:
         # A moment longer than the retriever has, so that it can say which part it waited for.
         return future.result(retriever.time_left() + 0.1)

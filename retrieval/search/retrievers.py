@@ -1,11 +1,8 @@
-"""LlamaIndex retrievers. Their nodes carry only ids: what is shown is read back from SQL."""
+"""Each finds ids and scores, best first. What is shown is read back from SQL."""
 
 import time
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-
-from llama_index.core.base.base_retriever import BaseRetriever
-from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
 from retrieval import encoders, vision
 from retrieval.encoders import Vectors
@@ -20,23 +17,21 @@ from retrieval.scope import Scope
 LOOK_AHEAD = (4, 40)
 
 
-class KeywordRetriever(BaseRetriever):
+class KeywordRetriever:
     component = "keyword"
 
     def __init__(self, scope: Scope, *, limit: int) -> None:
-        super().__init__()
         self.scope = scope
         self.limit = limit
 
-    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        return _nodes(bm25.best_chunks(query_bundle.query_str, self.scope, limit=self.limit))
+    def find(self, query: str) -> dict[int, float]:
+        return bm25.best_chunks(query, self.scope, limit=self.limit)
 
 
-class VectorRetriever(BaseRetriever):
+class VectorRetriever(ABC):
     component: str
 
     def __init__(self, collection: Collection, scope: Scope, *, limit: int, timeout: float) -> None:
-        super().__init__()
         self.collection = collection
         self.scope = scope
         self.limit = limit
@@ -47,9 +42,6 @@ class VectorRetriever(BaseRetriever):
 
     def time_left(self) -> float:
         return max(self.deadline - time.monotonic(), 0.01)
-
-    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        return _nodes(self.find(query_bundle.query_str))
 
     def find(self, query: str) -> dict[int, float]:
         return self._nearest(self.embed(query))
@@ -128,10 +120,3 @@ class LookalikeRetriever(VectorRetriever):
                 raise
             raise Refused("image_unreadable", str(error), "Attach another picture.") from error
         return vectors.ravel()
-
-
-def _nodes(scores: Mapping[int, float]) -> list[NodeWithScore]:
-    return [
-        NodeWithScore(node=TextNode(id_=str(entry_id)), score=score)
-        for entry_id, score in scores.items()
-    ]

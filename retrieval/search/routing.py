@@ -6,6 +6,8 @@ from django.conf import settings
 
 from retrieval import chat
 from retrieval.errors import Refused
+from retrieval.keywords.terms import terms_of
+from retrieval.scope import Scope
 from retrieval.search.failures import Failures
 from retrieval.search.request import SearchRequest
 from retrieval.search.results import Route
@@ -13,6 +15,12 @@ from retrieval.search.results import Route
 SELECTED = {"text": ("text",), "visual": ("visual",), "hybrid": ("text", "visual")}
 # What pixelrag drew is also read as text.
 BY_PIPELINE = {"knowhere": "text", "pixelrag": "hybrid"}
+# With more than this, a scope is text with a figure here and there.
+PASSAGES_TO_A_FIGURE = 20
+PICTURE_TERMS = frozenset(
+    terms_of("chart diagram drawing figure graph illustration image logo map photo photograph")
+    + terms_of("picture plot screenshot sketch 图")
+) | {"照片"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +30,9 @@ class Choice:
     reason: str
 
 
-def choose_route(request: SearchRequest, failures: Failures, *, has_pictures: bool) -> Route:
+def choose_route(
+    request: SearchRequest, scope: Scope, failures: Failures, *, has_pictures: bool
+) -> Route:
     mode = request.mode or settings.EAGLE.router.mode
     pipeline = (request.filters.pipeline or "").strip().lower()
     if mode in SELECTED:
@@ -36,7 +46,7 @@ def choose_route(request: SearchRequest, failures: Failures, *, has_pictures: bo
         choice = (
             _by_model(request.query, failures)
             or _by_rules(request.query)
-            or Choice("hybrid", "default", "The scope has pictures as well as text.")
+            or _by_content(request.query, scope)
         )
     else:
         choice = Choice("text", "default", "The scope has no pictures.")
@@ -62,6 +72,23 @@ def _by_model(query: str, failures: Failures) -> Choice | None:
         return None
     way = named[0] if len(named) == 1 else "hybrid"
     return Choice(way, "llm", f"The language model chose {way}.")
+
+
+def _by_content(query: str, scope: Scope) -> Choice:
+    """Searching pictures takes several times as long as searching text.
+
+    A few figures do not earn that for every question: their words are among the passages, and
+    they come along with the passages that they stand in. A page or a picture of its own does.
+    """
+    totals = scope.totals
+    if (
+        totals.chunk_count <= PASSAGES_TO_A_FIGURE * totals.image_count
+        or scope.documents().filter(image_count__gt=0, pipeline__contains="pixelrag").exists()
+    ):
+        return Choice("hybrid", "default", "The scope has pictures as well as text.")
+    if PICTURE_TERMS.intersection(terms_of(query)):
+        return Choice("hybrid", "heuristic", "The query speaks of a picture.")
+    return Choice("text", "default", "The scope has few figures, and the query speaks of none.")
 
 
 def _by_rules(query: str) -> Choice | None:

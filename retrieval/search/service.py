@@ -53,7 +53,7 @@ class Search:
     @cached_property
     def route(self) -> Route:
         has_pictures = any(each.modality == Modality.VISUAL for each in self.collections)
-        return choose_route(self.request, self.failures, has_pictures=has_pictures)
+        return choose_route(self.request, self.scope, self.failures, has_pictures=has_pictures)
 
     @cached_property
     def query(self) -> str:
@@ -101,11 +101,9 @@ class Search:
 
     def _collections(self) -> list[Collection]:
         """Those to search. A scope without pictures never wakes the vision model."""
-        collections = list(Collection.objects.of(self.scope.kbs))
+        collections = Collection.objects.of(self.scope.kbs)
         text = [each for each in collections if each.modality == Modality.TEXT]
-        if text == collections or self.scope.documents().filter(image_count__gt=0).exists():
-            return collections
-        return text
+        return collections if text == collections or self.scope.totals.image_count else text
 
     def _recall(self) -> dict[str, list[dict[int, float]]]:
         found: dict[str, list[dict[int, float]]] = defaultdict(list)

@@ -3,23 +3,36 @@ import pytest
 from eagle_site.config.search import KeywordRule
 from retrieval.chat import ChatModel
 from retrieval.errors import Refused
+from retrieval.scope import Scope
 from retrieval.search.failures import Failures
 from retrieval.search.request import Filters, SearchRequest
 from retrieval.search.routing import choose_route
+from tests.retrieval.search import library
 from tests.support.servers import free_port
 
 BOTH = ["text", "visual"]
 
 
-def route(query="a table of fares", *, has_pictures=True, failures=None, **options):
+def route(query="a table of fares", *, has_pictures=True, failures=None, kbs=(), **options):
     failures = Failures() if failures is None else failures
-    chosen = choose_route(SearchRequest(query, **options), failures, has_pictures=has_pictures)
+    request = SearchRequest(query, **options)
+    chosen = choose_route(request, Scope(kbs), failures, has_pictures=has_pictures)
     return chosen.selected, chosen.selector
 
 
 def test_by_default_text_is_searched_and_pictures_where_there_are_any():
     assert route() == route(mode="nonesuch") == (BOTH, "default")
     assert route(has_pictures=False) == (["text"], "default")
+
+
+def test_a_few_figures_among_much_text_are_searched_only_when_asked_for(kb):
+    library.add("report.pdf", *["harbour"] * 50, pipeline="knowhere", image_count=1)
+
+    assert route(kbs=[kb]) == (["text"], "default")
+    assert route("Charts of fares", kbs=[kb]) == route("票价图表", kbs=[kb]) == (BOTH, "heuristic")
+
+    library.add("ferry.jpg", pipeline="pixelrag", image_count=1)
+    assert route(kbs=[kb]) == (BOTH, "default")
 
 
 def test_the_requests_mode_comes_before_the_configured_one(config):
