@@ -22,8 +22,6 @@ DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
 DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 # On a busy machine a slow search is not a wrong one.
 EAGLE.router.retriever_timeout, EAGLE.router.picture_timeout = 30, 120
-# Otherwise each test's client would first index every static file.
-SERVESTATIC_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # The log table is written by a thread of its own, which would escape a test's transaction.
 LOGGING["root"]["handlers"] = ["console"]
