@@ -16,5 +16,7 @@ def main() -> None:
         import eagle_site.celery  # noqa: F401
     except ImproperlyConfigured as error:
         sys.exit(str(error))
-    tracing.install()
+    # Each service that `up` forks passes here again, and records spans under its own name.
+    if sys.argv[1:2] != ["up"]:
+        tracing.install()
     execute_from_command_line(sys.argv)

@@ -1,41 +1,41 @@
 """Keeps services running: restarts one that dies, is frozen, or stops answering."""
 
 import logging
+import signal
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from django.conf import settings
-from django.db import Error as DatabaseError
-from django.db import connection
 
-from ops.supervisor.process import ProcessGroup
+from ops.supervisor import forking
+from ops.supervisor.process import STOP_GRACE, STOP_SIGNALS, ProcessGroup, frozen_pids
 from ops.supervisor.services import Service
+from ops.supervisor.watch import CHECK_SECONDS, Silence, Watch
 
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
-CHECK_SECONDS = 10
 # Long enough for a slow start, or for a busy machine.
 SILENCE_LIMIT = 120
 STEADY_AFTER = 10
 MAX_RESTART_DELAY = 8
-STOP_GRACE = 10
+WATCH = Service("the watch", command=(), answers=lambda: True)
 
 
 class Supervised:
-    def __init__(self, service: Service) -> None:
-        self.service = service
+    def __init__(self, service: Service, program: Callable[[], None], silence: Silence) -> None:
+        self.service, self.program, self.silence = service, program, silence
         self.quick_deaths = 0
         self.start()
 
     def start(self) -> None:
         if self.service.before_start:
             self.service.before_start()
-        self.group = ProcessGroup(self.service.command)
+        self.group = ProcessGroup(self.program)
         self.started_at = self.moved_at = time.monotonic()
-        # Counted, not timed, so that a supervisor that was itself suspended blames nobody.
-        self.silent_checks = 0
+        self.silence.note(answers=True)
         self.restart_at: float | None = None
 
     def tend(self) -> None:
@@ -49,54 +49,57 @@ class Supervised:
             self.quick_deaths = self.quick_deaths + 1 if now - self.started_at < STEADY_AFTER else 0
             self.restart_at = now + min(2**self.quick_deaths // 4, MAX_RESTART_DELAY)
             logger.warning("%s %s; restarting it", self.service.name, trouble)
-
-    def check(self) -> None:
-        if not self.group.is_frozen():
-            self.moved_at = time.monotonic()
-        try:
-            answers = self.service.answers()
-        except DatabaseError:
-            # Heartbeats cannot be read, which is no fault of those who write them.
-            connection.close()
-            answers = True
-        except Exception:
-            # This thread must go on, or the service would never be checked again.
-            logger.exception("Could not check %s", self.service.name)
-            answers = False
-        self.silent_checks = 0 if answers else self.silent_checks + 1
+        else:
+            self.group.keep_guarded()
 
     def _trouble(self, now: float) -> str:
-        if (code := self.group.exit_code()) is not None:
-            return f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
+        if ending := self.group.ending():
+            return ending
         # By now its leases have run out, and its work has gone to others.
         frozen_limit = 2 * settings.EAGLE.celery.lease_seconds + CHECK_SECONDS
-        if now - self.moved_at > frozen_limit and self.group.is_frozen():
+        if now - self.moved_at > frozen_limit and self.group.pid in frozen_pids():
             return "is frozen"
-        if self.silent_checks * CHECK_SECONDS >= SILENCE_LIMIT:
+        if self.silence.seconds >= SILENCE_LIMIT:
             return f"has not answered for {SILENCE_LIMIT} s"
         return ""
 
 
-def supervise(services: Sequence[Service], stopping: threading.Event) -> None:
-    """Run until `stopping` is set, then stop everything."""
+def supervise(services: Sequence[Service], *, url: str, on_ready: Callable[[], None]) -> None:
+    """Run until a signal asks to stop, then stop everything."""
+    stopping = _set_by_stop_signals()
+    watch = Watch(services, url, on_ready)
     children: list[Supervised] = []
     try:
         for service in services:
-            children.append(child := Supervised(service))
-            # A thread each, so that a probe that hangs delays no restart and no other probe.
-            threading.Thread(target=_keep_checking, args=[child, stopping], daemon=True).start()
+            program = partial(forking.become, service.command)
+            children.append(Supervised(service, program, watch.silences[service.name]))
+        children.append(Supervised(WATCH, watch.run, Silence()))
+        looked_at = time.monotonic()
         while not stopping.wait(TICK_SECONDS):
+            if time.monotonic() - looked_at >= CHECK_SECONDS:
+                looked_at = time.monotonic()
+                _note_movement(children)
             for child in children:
                 child.tend()
     finally:
-        stopping.set()
         for last in (False, True):
             _stop([child for child in children if child.service.stops_last == last])
 
 
-def _keep_checking(child: Supervised, stopping: threading.Event) -> None:
-    while not stopping.wait(CHECK_SECONDS):
-        child.check()
+def _set_by_stop_signals() -> threading.Event:
+    stopping = threading.Event()
+    for stop_signal in STOP_SIGNALS:
+        # Under nohup the user has asked for SIGHUP to be ignored.
+        if stop_signal != signal.SIGHUP or signal.getsignal(stop_signal) != signal.SIG_IGN:
+            signal.signal(stop_signal, lambda *_: stopping.set())
+    return stopping
+
+
+def _note_movement(children: Sequence[Supervised]) -> None:
+    frozen = frozen_pids()
+    for child in children:
+        if child.group.pid not in frozen:
+            child.moved_at = time.monotonic()
 
 
 def _stop(children: Sequence[Supervised]) -> None:
@@ -105,4 +108,4 @@ def _stop(children: Sequence[Supervised]) -> None:
         child.group.ask_to_stop(child.service.stop_signal)
     deadline = time.monotonic() + STOP_GRACE
     for child in running:
-        child.group.kill(after=max(deadline - time.monotonic(), 0))
+        child.group.kill(after=deadline - time.monotonic())

@@ -81,6 +81,10 @@ def local_url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def is_ready(url: str) -> bool:
+    return _status(f"{url}/health/ready") == httpx.codes.OK
+
+
 def try_to_listen(host: str, port: int) -> None:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     socket.create_server((host, port), family=family).close()
@@ -120,11 +124,14 @@ def _succeeds(ping: Callable[[float], object]) -> bool:
 
 def _web_answers(url: str) -> bool:
     """Any reply will do, even the refusal that a request without a key gets."""
+    return _status(url) is not None
+
+
+def _status(url: str) -> int | None:
     try:
-        httpx.get(url, timeout=PROBE_TIMEOUT, trust_env=False, verify=False)
+        return httpx.get(url, timeout=PROBE_TIMEOUT, trust_env=False, verify=False).status_code
     except httpx.TransportError:
-        return False
-    return True
+        return None
 
 
 def _serves(queue: str) -> bool:

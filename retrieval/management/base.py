@@ -1,4 +1,5 @@
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -14,20 +15,26 @@ class EagleCommand(BaseCommand):
     requires_system_checks = []
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        try:
+        with failures_in_words():
             return super().execute(*args, **options)
-        except EagleError as error:
-            raise CommandError(error) from error
-        except (OperationalError, ProgrammingError) as error:
-            raise CommandError(
-                f"The database is not ready ({error}). Has `manage.py up` run with these settings?"
-            ) from error
 
     def greet_the_database(self) -> None:
         """Before serving, so that data of a newer version ends the process. An outage does not."""
         with suppress(OperationalError):
             connection.ensure_connection()
         connection.close()
+
+
+@contextmanager
+def failures_in_words() -> Iterator[None]:
+    try:
+        yield
+    except EagleError as error:
+        raise CommandError(error) from error
+    except (OperationalError, ProgrammingError) as error:
+        raise CommandError(
+            f"The database is not ready ({error}). Has `manage.py up` run with these settings?"
+        ) from error
 
 
 def printable(text: str) -> str:

@@ -1,4 +1,7 @@
+import ctypes
 import gc
+import multiprocessing
+import os
 from typing import Any
 
 from celery import current_app, signals
@@ -28,6 +31,8 @@ class Command(EagleCommand):
         def on_shutdown(**_: Any) -> None:
             worker.shutting_down.value = True
 
+        # One for each pool: that of the import is shared by all that `up` has forked.
+        worker.shutting_down = multiprocessing.RawValue(ctypes.c_bool, False)
         signals.worker_process_init.connect(on_process_start)
         signals.worker_process_shutdown.connect(on_process_end)
         signals.worker_shutting_down.connect(on_shutdown)
@@ -53,4 +58,4 @@ class Command(EagleCommand):
 
             tokenizer_for(settings.EAGLE.embedding.text.model)
         # Otherwise the collector's bookkeeping would copy every shared page.
-        gc.freeze()
+        os.register_at_fork(before=gc.freeze)

@@ -1,16 +1,12 @@
-import signal
-import threading
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
-import httpx
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
-from django.db import connection
 from filelock import FileLock, Timeout
 
 from ingest.services import syncing
-from ops.supervisor import first_start, loop, services
+from ops.supervisor import first_start, forking, loop, services
 from retrieval import local_ports
 from retrieval.management.base import EagleCommand
 
@@ -42,6 +38,19 @@ class Command(EagleCommand):
                 "or `make run PORT=...`."
             ) from None
         self.check(tags=["eagle"])
+        url = services.local_url(host, port)
+        text_models, visual_models = forking.preload_during(partial(self.prepare, url, with_manual))
+        try:
+            plan = services.plan(
+                host=host, port=port, text_models=text_models, visual_models=visual_models
+            )
+            loop.supervise(plan, url=url, on_ready=partial(self.announce, url))
+        finally:
+            local_ports.withdraw()
+        self.stdout.write("Stopped.")
+
+    def prepare(self, url: str, with_manual: bool) -> tuple[list[str], dict[str, bool]]:
+        """Give the models of text and of pictures that are to be served."""
         first_start.clear_leftovers()
         first_start.prepare_database()
         text_models = first_start.prepare_text_models()
@@ -49,25 +58,9 @@ class Command(EagleCommand):
         visual_models = first_start.visual_models()
         if with_manual:
             syncing.ingest_manual(settings.BASE_DIR / "docs")
-        url = services.local_url(host, port)
         # Last of all and shown at once, so that no failure comes between making and showing.
         self.introduce(url, first_start.ensure_credentials())
-        connection.close()
-
-        stopping = threading.Event()
-        for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            # Under nohup the user has asked for SIGHUP to be ignored.
-            if stop_signal != signal.SIGHUP or signal.getsignal(stop_signal) != signal.SIG_IGN:
-                signal.signal(stop_signal, lambda *_: stopping.set())
-        threading.Thread(target=self.announce_when_ready, args=[url, stopping], daemon=True).start()
-        try:
-            plan = services.plan(
-                host=host, port=port, text_models=text_models, visual_models=visual_models
-            )
-            loop.supervise(plan, stopping)
-        finally:
-            local_ports.withdraw()
-        self.stdout.write("Stopped.")
+        return text_models, visual_models
 
     def introduce(self, url: str, new: first_start.NewSecrets) -> None:
         password = new.password or "as before (`manage.py changepassword admin` sets another)"
@@ -85,11 +78,6 @@ class Command(EagleCommand):
         self.stdout.write("Starting...")
         self.stdout.flush()
 
-    def announce_when_ready(self, url: str, stopping: threading.Event) -> None:
-        with httpx.Client(trust_env=False) as client:
-            while not stopping.wait(0.5):
-                with suppress(httpx.TransportError):
-                    if client.get(f"{url}/health/ready").is_success:
-                        self.stdout.write(self.style.SUCCESS(f"Ready at {url}. Ctrl-C stops it."))
-                        self.stdout.flush()
-                        return
+    def announce(self, url: str) -> None:
+        self.stdout.write(self.style.SUCCESS(f"Ready at {url}. Ctrl-C stops it."))
+        self.stdout.flush()

@@ -1,0 +1,88 @@
+"""Services are forked from the supervisor, so they share one copy of the code and start at once.
+
+They inherit all else too. So the supervisor itself starts no thread and opens no connection, and
+leaves whatever would to a child.
+"""
+
+import gc
+import multiprocessing
+import os
+import runpy
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import TypeVar
+
+from django.core.management.base import CommandError
+from setproctitle import setproctitle
+
+from ingest.jobs.kinds import HANDLERS
+from ops.supervisor.process import STOP_GRACE, ProcessGroup
+from retrieval.management.base import failures_in_words
+
+T = TypeVar("T")
+
+# What several services need. One that is missing here costs only time and memory.
+SHARED_MODULES = (
+    "aiohttp.web",
+    "celery.apps.worker",
+    "celery.bin.celery",
+    "celery.concurrency.prefork",
+    "celery.worker.consumer",
+    "concurrent_log_handler",
+    "django_celery_results.backends",
+    "httpcore",
+    "ingest.tasks",
+    "ops.tasks",
+    "pymilvus",
+    *(handler.runner.rpartition(".")[0] for handler in HANDLERS.values()),
+)
+
+
+def preload_during(preparation: Callable[[], T]) -> T:
+    """Load the shared code while a child runs `preparation`, and give that one's result."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+
+    def prepare() -> None:
+        try:
+            with failures_in_words():
+                sender.send(preparation())
+        except CommandError as error:
+            sender.send(CommandError(str(error), returncode=error.returncode))
+
+    with receiver:
+        with sender:
+            child = ProcessGroup(prepare)
+        try:
+            _preload()
+            outcome: T = receiver.recv()
+        except EOFError:
+            child.kill(after=STOP_GRACE)
+            raise CommandError(f"Preparing to start failed: it {child.ending()}.") from None
+        except BaseException:
+            child.kill()
+            raise
+    child.kill(after=STOP_GRACE)
+    if isinstance(outcome, CommandError):
+        raise outcome
+    return outcome
+
+
+def become(command: Sequence[str]) -> None:
+    """Do in this process what a `python -m` command does."""
+    # Elsewhere, the system's own libraries crash in a process that was only forked.
+    if sys.platform != "linux":
+        os.execv(command[0], list(command))
+    _python, _m, module, *sys.argv[1:] = command
+    setproctitle(" ".join([module, *sys.argv[1:]]))
+    runpy.run_module(module, run_name="__main__", alter_sys=True)
+
+
+def _preload() -> None:
+    # A collection leaves holes, which each child would fill and so copy the pages around them.
+    gc.disable()
+    for module in SHARED_MODULES:
+        import_module(module)
+    # Otherwise the collector's bookkeeping would copy every shared page.
+    gc.freeze()
+    gc.enable()

@@ -1,0 +1,75 @@
+"""Asks each service whether it still answers. It runs in a process of its own."""
+
+import ctypes
+import logging
+import multiprocessing
+import signal
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from django.db import Error as DatabaseError
+from django.db import connection
+from setproctitle import setproctitle
+
+from ops.supervisor.services import Service, is_ready
+
+logger = logging.getLogger(__name__)
+
+CHECK_SECONDS = 10
+READINESS_CHECK_SECONDS = 0.25
+
+
+class Silence:
+    """For how long a service has not answered, in memory that the supervisor shares.
+
+    It is counted, not timed, so that a machine that was suspended blames nobody.
+    """
+
+    def __init__(self) -> None:
+        self._checks = multiprocessing.RawValue(ctypes.c_int, 0)
+
+    @property
+    def seconds(self) -> int:
+        return self._checks.value * CHECK_SECONDS
+
+    def note(self, *, answers: bool) -> None:
+        self._checks.value = 0 if answers else self._checks.value + 1
+
+
+class Watch:
+    def __init__(self, services: Sequence[Service], url: str, on_ready: Callable[[], None]) -> None:
+        self.services, self.url, self.on_ready = services, url, on_ready
+        self.silences = {service.name: Silence() for service in services}
+        # Shared too, so that a watch that was restarted does not say it again.
+        self._was_ready = multiprocessing.RawValue(ctypes.c_bool, False)
+
+    def run(self) -> None:
+        setproctitle("eagle_site watch")
+        for service in self.services:
+            # A thread each, so that a probe that hangs delays no other.
+            threading.Thread(target=self._keep_checking, args=[service], daemon=True).start()
+        while not self._was_ready.value:
+            time.sleep(READINESS_CHECK_SECONDS)
+            if is_ready(self.url):
+                self._was_ready.value = True
+                self.on_ready()
+        signal.pause()
+
+    def _keep_checking(self, service: Service) -> None:
+        while True:
+            time.sleep(CHECK_SECONDS)
+            self.silences[service.name].note(answers=_answers(service))
+
+
+def _answers(service: Service) -> bool:
+    try:
+        return service.answers()
+    except DatabaseError:
+        # Heartbeats cannot be read, which is no fault of those who write them.
+        connection.close()
+        return True
+    except Exception:
+        # This thread must go on, or the service would never be checked again.
+        logger.exception("Could not check %s", service.name)
+        return False
