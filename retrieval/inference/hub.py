@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import time
 from pathlib import Path
 
 import huggingface_hub.constants
@@ -14,7 +13,6 @@ from retrieval.inference.memory import release_freed_memory
 # The library reads its opt-out on import, which may have come before this package's.
 huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
 
-ABANDONED_AFTER_SECONDS = 600
 TOKENIZER_FILE = "tokenizer.json"
 _USUAL_FILES = (
     TOKENIZER_FILE,
@@ -65,6 +63,7 @@ def _fetch(model: str, *, wanted: tuple[str, ...], required: tuple[str, ...]) ->
         if cached and not _missing(cached, required):
             return cached
         folder = _download(model, wanted)
+        _remove_abandoned_downloads(model)
     if missing := _missing(folder, required):
         raise ModelError(
             f"The model {model} lacks {', '.join(missing)}. Choose a model that has these files."
@@ -100,7 +99,6 @@ def _download(model: str, patterns: tuple[str, ...]) -> Path:
     from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 
     sys.stderr.write(f"Downloading {model} (once)...\n")
-    _remove_abandoned_downloads(model)
     try:
         return Path(huggingface_hub.snapshot_download(model, allow_patterns=list(patterns)))
     except Exception as error:  # the hub, its HTTP client and its storage share no base class
@@ -115,6 +113,6 @@ def _download(model: str, patterns: tuple[str, ...]) -> Path:
 def _remove_abandoned_downloads(model: str) -> None:
     """The library neither resumes nor removes what a killed process had fetched so far."""
     for part in _cache_of(model).glob("blobs/*.incomplete"):
-        with contextlib.suppress(OSError):
-            if part.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
-                part.unlink()
+        # Until its whole is there, another process may be writing it.
+        if part.with_name(part.name.partition(".")[0]).exists():
+            part.unlink(missing_ok=True)

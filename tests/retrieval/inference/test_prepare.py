@@ -71,17 +71,16 @@ def test_it_says_what_to_do_when_it_cannot_download(tmp_path):
 
 
 def test_a_download_removes_what_a_killed_one_left_but_not_a_running_ones(tmp_path, monkeypatch):
+    whole = fetch_model(MODEL)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("retrieval.inference.hub._download", lambda *_: whole)
     (blobs := tmp_path / "models--some--model" / "blobs").mkdir(parents=True)
-    for name in ("killed", "running"):
-        (blobs / f"{name}.incomplete").touch()
-    os.utime(blobs / "killed.incomplete", (0, 0))
+    for name in ("done", "done.1.incomplete", "running.2.incomplete"):
+        (blobs / name).touch()
 
-    with pytest.raises(ModelError):
-        fetch_model("some/model")
+    fetch_model("some/model")
 
-    assert [part.stem for part in blobs.iterdir()] == ["running"]
+    assert {part.name for part in blobs.iterdir()} == {"done", "running.2.incomplete"}
 
 
 def test_it_converts_once_for_callers_that_race(small_bert, cache, capfd):
