@@ -8,6 +8,7 @@ from retrieval import encoders
 from retrieval.errors import Component, Unavailable
 from retrieval.mcp import cache
 from retrieval.models import Document
+from tests.pictures import disc
 from tests.support.agents import call
 from tests.support.clients import key_client
 from tests.support.website import Website
@@ -108,6 +109,15 @@ def test_bad_input_is_named_and_never_opens_a_breaker(api, kb, inbox, config):
 
     for tool, arguments, expected in attempts:
         assert expected in str(call(api, tool, **arguments))
+
+
+def test_a_picture_may_be_as_large_as_an_attachment(api, kb, config):
+    def search_by(size):
+        picture = base64.b64encode(disc("red").ljust(size, b"\0")).decode()
+        return call(api, "core_retrieve_visual", image_base64=picture)
+
+    assert search_by(config.attachments.max_image_bytes) == []
+    assert search_by(config.attachments.max_image_bytes + 1)[0]["error"]["code"] == "file_too_large"
 
 
 def test_a_key_reaches_only_its_own_kbs_cached_or_not(api, submit, work, inbox):
