@@ -1,4 +1,6 @@
+import sys
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -9,6 +11,8 @@ from ingest.services import syncing
 from ops.supervisor import first_start, forking, loop, services
 from retrieval import local_ports
 from retrieval.management.base import EagleCommand
+
+MANUAL = Path(__file__).parents[2] / "manual"
 
 
 class Command(EagleCommand):
@@ -26,8 +30,6 @@ class Command(EagleCommand):
                 self.run(settings.EAGLE.app.host, port, with_manual)
         except Timeout:
             raise CommandError(f"Eagle-RAG is already running on {settings.DATA_DIR}.") from None
-        except KeyboardInterrupt:
-            raise SystemExit(130) from None
 
     def run(self, host: str, port: int, with_manual: bool) -> None:
         try:
@@ -57,14 +59,15 @@ class Command(EagleCommand):
         first_start.ensure_default_kb()
         visual_models = first_start.visual_models()
         if with_manual:
-            syncing.ingest_manual(settings.BASE_DIR / "docs")
+            syncing.ingest_manual(MANUAL)
         # Last of all and shown at once, so that no failure comes between making and showing.
         self.introduce(url, first_start.ensure_credentials())
         return text_models, visual_models
 
     def introduce(self, url: str, new: first_start.NewSecrets) -> None:
-        password = new.password or "as before (`manage.py changepassword admin` sets another)"
-        key = new.key or "as before (`manage.py create_key NAME` makes another)"
+        program = Path(sys.argv[0]).name
+        password = new.password or f"as before (`{program} changepassword admin` sets another)"
+        key = new.key or f"as before (`{program} create_key NAME` makes another)"
         self.stdout.write(
             f"\n  Console   {url}/admin/\n"
             f"  Login     {first_start.ADMIN}\n"

@@ -1,0 +1,40 @@
+import subprocess
+import sys
+
+import pytest
+
+from eagle_site import cli
+
+
+def run(monkeypatch, command, *arguments):
+    monkeypatch.setattr(sys, "argv", ["eagle", *arguments])
+    monkeypatch.setattr(cli, "execute_from_command_line", lambda _: command())
+    monkeypatch.setattr(cli.tracing, "install", lambda: None)
+    cli.main()
+
+
+def test_children_do_not_import_from_the_users_folder(monkeypatch, tmp_path):
+    (tmp_path / "this.py").write_text("raise SystemExit('a script of the user ran')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONSAFEPATH", "")
+
+    def start_child():
+        child = subprocess.run([sys.executable, "-m", "this"], capture_output=True)
+        assert (child.returncode, child.stderr) == (0, b"")
+
+    run(monkeypatch, start_child, "up")
+
+
+def test_ctrl_c_ends_a_command_without_a_traceback(monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("PYTHONSAFEPATH", "")
+    with pytest.raises(SystemExit, match="130"):
+        run(monkeypatch, interrupt, "ingest")
+
+
+def test_the_version_is_ours(monkeypatch, capsys, settings):
+    run(monkeypatch, pytest.fail, "--version")
+
+    assert capsys.readouterr().out == f"Eagle-RAG {settings.VERSION}\n"
