@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -17,20 +18,26 @@ logger = logging.getLogger(__name__)
 
 # Less than clients wait, so that they hear of the hang and count it as an attempt.
 CALL_LIMIT_SECONDS = 240
+# The threads of torch and of numpy would spin as they wait, on cores that others need.
+CHILD_ENVIRONMENT = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class LazyModel:
+    """Threads that the model starts as it loads keep the priority `loads_at`."""
+
     def __init__(
         self,
         name: str,
         class_path: str,
         options: Mapping[str, object],
         *,
+        loads_at: Priority,
         idle_seconds: float | None,
         call_limit: float = CALL_LIMIT_SECONDS,
     ) -> None:
         self.name = name
         self._recipe = (class_path, options)
+        self._loads_at = loads_at
         self._idle_seconds = idle_seconds
         self._call_limit = call_limit
         self._child: _Child | None = None
@@ -48,9 +55,9 @@ class LazyModel:
         failure = self._child and self._child.failure
         return f"failed ({failure})" if failure else "loads on first use"
 
-    def start_loading(self, priority: Priority) -> "_Child":
+    def start_loading(self) -> "_Child":
         if not (self._child and self._child.is_running()):
-            self._child = _Child(self.name, self._recipe, priority)
+            self._child = _Child(self.name, self._recipe, self._loads_at)
         return self._child
 
     async def call(self, method: str, argument: object, priority: Priority) -> Any:
@@ -70,7 +77,7 @@ class LazyModel:
     async def _call(self, method: str, argument: object, priority: Priority) -> object:
         if self._idle_timer:
             self._idle_timer.cancel()
-        child = self.start_loading(priority)
+        child = self.start_loading()
         return await child.loading or await child.ask(
             priority, (method, argument), limit=self._call_limit
         )
@@ -97,6 +104,7 @@ class _Child:
         self._process = subprocess.Popen(
             [sys.executable, "-m", model_process.__name__, *map(str, descriptors)],
             pass_fds=descriptors,
+            env={**CHILD_ENVIRONMENT, **os.environ},
         )
         for end in far_ends:
             end.close()

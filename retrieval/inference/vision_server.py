@@ -12,7 +12,7 @@ from retrieval.inference.lazy_model import LazyModel
 
 MAX_BODY_BYTES = 128 * 2**20
 # It loads in a moment, and no search waits for it.
-OCR_IDLE_SECONDS = 120
+OCR_IDLE_SECONDS = 30
 
 _OCR = web.AppKey("ocr", LazyModel)
 _RESIDENTS: web.AppKey[dict[str, LazyModel]] = web.AppKey("residents")
@@ -37,14 +37,18 @@ def serve(
     def embedder(name: str, idle_seconds: float | None) -> LazyModel:
         path = "retrieval.inference.visual.embedder:Embedder"
         options = {"name": name, "device": device, "instruction": instruction}
-        return LazyModel(name, path, options, idle_seconds=idle_seconds)
+        return LazyModel(name, path, options, loads_at=Priority.QUERY, idle_seconds=idle_seconds)
 
     def new_guest(name: str) -> LazyModel:
         return embedder(name, idle_seconds or serving.GUEST_IDLE_SECONDS)
 
     app = serving.guarded_app(api_key=api_key, max_body_bytes=MAX_BODY_BYTES)
     app[_OCR] = LazyModel(
-        "OCR", "retrieval.inference.ocr.reader:Reader", {}, idle_seconds=OCR_IDLE_SECONDS
+        "OCR",
+        "retrieval.inference.ocr.reader:Reader",
+        {},
+        loads_at=Priority.INGEST,
+        idle_seconds=OCR_IDLE_SECONDS,
     )
     app[_RESIDENTS] = {name: embedder(name, idle_seconds) for name in models}
     app[_GUESTS] = {}
@@ -91,7 +95,7 @@ def _embedder(app: web.Application, name: str) -> LazyModel:
 
 async def _start_loading(names: Sequence[str], app: web.Application) -> None:
     for name in app[_RESIDENTS].keys() & names:
-        app[_RESIDENTS][name].start_loading(Priority.INGEST)
+        app[_RESIDENTS][name].start_loading()
 
 
 async def _close(app: web.Application) -> None:

@@ -1,5 +1,6 @@
 """What every embedder of pictures must do, and what is particular to each."""
 
+import json
 import os
 import subprocess
 
@@ -14,6 +15,9 @@ from eagle_site.config.embedding import VisualEmbedding
 from ops.supervisor.services import MANAGE
 from retrieval import vision
 from retrieval.errors import PermanentError, TransientError, Unavailable
+from retrieval.inference.encoders.base import normalise
+from retrieval.inference.hub import fetch_visual_model
+from retrieval.inference.visual.lean.siglip import LeanSiglip
 from tests.retrieval.inference import tiny_qwen
 from tests.support.embedding_services import KEY, MultimodalEmbedding, Refusal, standing_in
 from tests.support.pictures import encoded, page_of
@@ -108,6 +112,23 @@ def test_siglip_finds_a_picture_by_its_description(siglip, query, best):
     vectors = vision.embed_images([RED, BLUE], model=siglip)
 
     assert (vectors @ vision.embed_query(query, model=siglip, timeout=120)).argmax() == best
+
+
+def test_the_default_model_agrees_with_torch_without_using_it(siglip):
+    from retrieval.inference.visual.siglip import Siglip
+
+    folder = fetch_visual_model(siglip)
+    reference = Siglip(folder, device="cpu")
+    page = page_of({"Ferry at noon": (30, 30)}).convert("RGB")
+    page.paste("teal", (20, 70, 160, 100))
+
+    [picture] = vision.embed_images([encoded(page)], model=siglip)
+
+    assert LeanSiglip.can_run(folder, json.loads((folder / "config.json").read_text()))
+    assert picture == pytest.approx(normalise(reference.encode_image(page)), abs=1e-4)
+    for query in ["Which Ferry left in 2019?", "渡轮  时刻表\n🚢 " * 30]:
+        vector = vision.embed_query(query, model=siglip, timeout=120)
+        assert vector @ normalise(reference.encode_text(query)) > 0.995
 
 
 def test_qwen_gives_the_last_state_of_the_chat(qwen_folder):

@@ -9,6 +9,7 @@ import numpy as np
 from joblib import cpu_count
 
 from retrieval.inference.images import open_image
+from retrieval.inference.memory import release_freed_memory
 from retrieval.inference.ocr.detection import Detector
 from retrieval.inference.ocr.line import UPRIGHT, Box, Line
 from retrieval.inference.ocr.networks import Pixels
@@ -24,10 +25,15 @@ class Reader:
         self._detector = Detector(threads=cpu_count())
         self._recogniser = Recogniser()
         self._threads = ThreadPoolExecutor(cpu_count())
+        release_freed_memory()
 
     def read(self, content: bytes) -> list[tuple[str, Box]]:
         """Each line and its box, from the top of the text to its bottom."""
-        page = _pixels_of(content)
+        lines = self._read(_pixels_of(content))
+        release_freed_memory()
+        return lines
+
+    def _read(self, page: Pixels) -> list[tuple[str, Box]]:
         lines = [Line(page, found, self._recogniser) for found in self._detector.find_lines(page)]
         if not lines:
             return []

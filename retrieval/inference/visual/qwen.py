@@ -7,6 +7,7 @@ import torch
 import transformers
 from PIL.Image import Image, Resampling
 
+from retrieval.inference.encoders.base import Floats
 from retrieval.inference.hardware import processor_abilities
 from retrieval.inference.visual.weights import load_weights
 
@@ -30,13 +31,13 @@ class Qwen:
         self._around_image = self._chat_around({"type": "image"}, instruction)
         self._around_text = self._chat_around({"type": "text", "text": placeholder}, instruction)
 
-    def encode_image(self, image: Image) -> torch.Tensor:
+    def encode_image(self, image: Image) -> Floats:
         inputs = self._processor(images=_fitted(image), return_tensors="pt").to(self._device)
         count = int(inputs.image_grid_thw.prod()) // self._processor.merge_size**2
         before, after = self._around_image
         return self._last_state([*before, *[self._image_token] * count, *after], **inputs)
 
-    def encode_text(self, text: str) -> torch.Tensor:
+    def encode_text(self, text: str) -> Floats:
         # A query that spells out one of the chat's own tokens is still only text.
         tokens = self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
         before, after = self._around_text
@@ -54,7 +55,8 @@ class Qwen:
         place = tokens.index(self._image_token)
         return tokens[:place], tokens[place + 1 :]
 
-    def _last_state(self, tokens: list[int], **picture: torch.Tensor) -> torch.Tensor:
+    @torch.inference_mode()
+    def _last_state(self, tokens: list[int], **picture: torch.Tensor) -> Floats:
         token_ids = torch.tensor([tokens], device=self._device)
         states: torch.Tensor = self._model(
             input_ids=token_ids,
@@ -62,7 +64,7 @@ class Qwen:
             use_cache=False,
             **picture,
         ).last_hidden_state
-        return states[0, -1]
+        return states[0, -1].float().numpy(force=True)
 
 
 def _fitted(image: Image) -> Image:

@@ -3,11 +3,13 @@ from typing import Any
 
 import torch
 import transformers
+from joblib import cpu_count
 
 from retrieval.inference.errors import ModelError
 
 
 def load_weights(folder: Path, *, device: str, dtype: torch.dtype) -> Any:
+    torch.set_num_threads(cpu_count())
     transformers.logging.disable_progress_bar()
     # It warns of defaults that SigLIP 2 never uses, at every load.
     transformers.logging.set_verbosity_error()

@@ -23,7 +23,11 @@ def toy(run):
 
     def toy(options=(), *, idle_seconds=None, **limits):
         path = "tests.retrieval.inference.toy_model:Toy"
-        made.append(LazyModel("Toy", path, dict(options), idle_seconds=idle_seconds, **limits))
+        made.append(
+            LazyModel(
+                "Toy", path, dict(options), loads_at=INGEST, idle_seconds=idle_seconds, **limits
+            )
+        )
         return made[-1]
 
     yield toy
