@@ -2,7 +2,6 @@
 
 import tempfile
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import dj_database_url
@@ -15,7 +14,6 @@ django_stubs_ext.monkeypatch()
 
 EAGLE = load_config()
 VERSION = version("eagle-rag")
-BASE_DIR = Path(__file__).resolve().parents[2]
 DATA_DIR = EAGLE.storage.data_dir
 
 data_folder.prepare(DATA_DIR)
@@ -109,7 +107,11 @@ else:
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
                 # FULL, because an accepted upload has to outlast a power cut.
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                # A document's keywords touch hundreds of pages, and the next one's many the same.
+                "init_command": (
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+                    "PRAGMA wal_autocheckpoint=10000"
+                ),
             },
         }
     }

@@ -53,8 +53,11 @@ class Lease:
         self._claimed_at = self.active_at = time.monotonic()
 
     @contextmanager
-    def fenced(self, *, holding_kb: bool = False) -> Iterator[None]:
-        """A transaction that opens only while the lease is ours. Every write goes in one."""
+    def fenced(self, *, holding_kb: bool = False, **changes: Any) -> Iterator[None]:
+        """A transaction that opens only while the lease is ours. Every write goes in one.
+
+        `changes` to the stage cost no statement of their own.
+        """
         with transaction.atomic():
             if holding_kb and self.job.kb_id:
                 # Before the job, as every service that needs both takes them in this order.
@@ -63,8 +66,9 @@ class Lease:
                 self.job = states.lock(self.job.pk)
             except NotFound:
                 raise LeaseLost from None
-            if not self.renew():
+            if not self.renew(**changes):
                 raise LeaseLost
+            self._remember(changes)
             self.active_at = time.monotonic()
             yield
 
@@ -82,13 +86,12 @@ class Lease:
         with self.fenced():
             states.record(self.job, message, level=level)
 
-    def renew(self) -> bool:
-        return bool(self._held().update(lease_expires_at=_expiry()))
+    def renew(self, **changes: Any) -> bool:
+        return bool(self._held().update(lease_expires_at=_expiry(), **changes))
 
     def enter(self, phase: Status, message: str) -> None:
         if states.PHASES.index(phase) > states.PHASES.index(Status(self.stage.phase)):
-            with self.fenced():
-                self.update(phase=phase)
+            with self.fenced(phase=phase):
                 states.follow_stages(self.job, message)
 
     def save_progress(
@@ -122,8 +125,8 @@ class Lease:
             waking.wake_after_commit(self.stage.queue)
 
     def finish(self, outcome: Outcome) -> None:
-        with self.fenced(holding_kb=bool(outcome.on_success)):
-            self.update(state=Stage.State.DONE, finished_at=timezone.now())
+        holding_kb = bool(outcome.on_success)
+        with self.fenced(holding_kb=holding_kb, state=Stage.State.DONE, finished_at=timezone.now()):
             for kind in outcome.next_stages:
                 creation.add_stage(self.job, kind, queue=outcome.queue)
             states.follow_stages(self.job, outcome.message)
@@ -132,11 +135,14 @@ class Lease:
 
     def update(self, **changes: Any) -> None:
         Stage.objects.filter(pk=self.stage.pk).update(**changes)
-        for field, value in changes.items():
-            setattr(self.stage, field, value)
+        self._remember(changes)
 
     def _held(self) -> StageQuerySet:
         return Stage.objects.running().filter(pk=self.stage.pk, lease_token=self.stage.lease_token)
+
+    def _remember(self, changes: dict[str, Any]) -> None:
+        for field, value in changes.items():
+            setattr(self.stage, field, value)
 
 
 def claim(queue: str, *, worker: str) -> Lease | None:

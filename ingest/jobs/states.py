@@ -45,9 +45,10 @@ class IllegalTransition(Exception):
 
 def lock(job_id: str) -> TaskAudit:
     """Hold a job until the transaction ends. Everything that changes a job starts here."""
-    if (job := TaskAudit.objects.select_for_update().filter(pk=job_id).first()) is None:
-        raise NotFound(f"There is no job {job_id}.")
-    return job
+    try:
+        return TaskAudit.objects.select_for_update().get(pk=job_id)
+    except TaskAudit.DoesNotExist:
+        raise NotFound(f"There is no job {job_id}.") from None
 
 
 @transaction.atomic
@@ -69,10 +70,12 @@ def transition(
         changes["error"] = ""
     if not TaskAudit.objects.filter(pk=job.pk, status=job.status).update(**changes):
         raise IllegalTransition(f"Job {job.pk} is no longer {job.status}")
+    shows_on_document = DOCUMENT_STATUS.get(status) != DOCUMENT_STATUS.get(Status(job.status))
     for field, value in changes.items():
         setattr(job, field, value)
     record(job, message, level=level, traceback=traceback)
-    _mirror_on_document(job)
+    if shows_on_document:
+        _mirror_on_document(job)
     if status == Status.FAILED and job.pipeline == Pipeline.REBUILD:
         # After the commit, since a KB may not be locked while one of its jobs is.
         transaction.on_commit(partial(_abandon_change_of_model, job))

@@ -43,6 +43,8 @@ def name() -> str:
 
 def drain(queue: str) -> None:
     started = time.monotonic()
+    if queue != Queue.OPS:
+        _commit_without_flushing()
     while not shutting_down.value and (lease := leases.claim(queue, worker=name())):
         _hold(lease)
         try:
@@ -61,6 +63,18 @@ def start_heartbeat(queue: Queue) -> None:
 def sign_off() -> None:
     with suppress(DatabaseError):
         Heartbeat.objects.filter(name=name()).delete()
+
+
+def _commit_without_flushing() -> None:
+    """SQLite flushes while it holds its only write lock, and a small job commits a dozen times.
+
+    A power cut may then undo the last steps, which are simply taken again. What cannot be taken
+    back, deleting files and calling webhooks, is done on ops_queue. Its claim is flushed, and
+    with it everything before.
+    """
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA synchronous=NORMAL")
 
 
 def _hold(lease: Lease | None) -> None:

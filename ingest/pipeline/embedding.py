@@ -1,30 +1,45 @@
 """The steps from chunks or images to Milvus that ingesting, rebuilding and repairing share."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 
 from django.conf import settings
 from more_itertools import chunked
 
 from ingest.jobs.leases import Lease
+from ingest.models import Status
 from retrieval import vectors
 from retrieval.milvus.index import VectorIndex
 from retrieval.models import Entry, Modality
+from retrieval.wording import counted
+
+# Gives the entries from one place up to another.
+Fetch = Callable[[int, int], Iterable[Entry]]
+
+NOUNS = {Modality.TEXT: "chunk", Modality.VISUAL: "picture"}
 
 
 def batch_size(modality: Modality) -> int:
     return int(getattr(settings.EAGLE.embedding, modality).batch_size)
 
 
-def compute_missing(entries: Sequence[Entry], *, model: str) -> vectors.ByHash:
-    stored = vectors.load(entries, model=model)
-    missing = [entry for entry in entries if entry.content_hash not in stored]
-    return vectors.compute(missing, model=model) if missing else {}
+def embed_all(lease: Lease, fetch: Fetch, todo: range, *, modality: Modality, model: str) -> None:
+    """Store the vectors of the entries at these places, with a checkpoint after each batch."""
+    size, total, mark = batch_size(modality), todo.stop, f"{modality}_embedded"
+    for start in range(lease.stage.checkpoint.get(mark, todo.start), total, size):
+        lease.enter(Status.EMBEDDING, f"Embedding {counted(total, NOUNS[modality])}")
+        done = min(start + size, total)
+        _, missing = _look_up(list(fetch(start, done)), model=model)
+        computed = vectors.compute(missing, model=model) if missing else {}
+        with lease.fenced():
+            vectors.store(computed, model=model)
+            lease.save_progress(done, total, **{mark: done})
+        if done < total:
+            lease.offer_to_give_way()
 
 
 def ensure_stored(lease: Lease, entries: Sequence[Entry], *, model: str) -> vectors.ByHash:
-    stored = vectors.load(entries, model=model)
-    missing = [entry for entry in entries if entry.content_hash not in stored]
+    stored, missing = _look_up(entries, model=model)
     for batch in chunked(missing, batch_size(entries[0].modality)):
         computed = vectors.compute(batch, model=model)
         with lease.fenced():
@@ -61,6 +76,11 @@ def indexed(lease: Lease, entries: Sequence[Entry]) -> Iterator[None]:
             if written.issuperset(kb.models_for(modality)):
                 yield
                 return
+
+
+def _look_up(entries: Sequence[Entry], *, model: str) -> tuple[vectors.ByHash, list[Entry]]:
+    stored = vectors.load(entries, model=model)
+    return stored, [entry for entry in entries if entry.content_hash not in stored]
 
 
 def remove_from_milvus(entry_ids: Set[int]) -> None:

@@ -10,10 +10,9 @@ from ingest import parsing
 from ingest.jobs.leases import Lease
 from ingest.models import Status
 from ingest.pipeline import embedding, placing
-from retrieval import files, vectors
+from retrieval import files
 from retrieval.models import Document, Image, Modality
 from retrieval.models.images import ImageQuerySet
-from retrieval.wording import counted
 
 INDEX_BATCH = 200
 
@@ -60,17 +59,13 @@ def _count(document: Document, change: int) -> None:
 
 
 def embed(lease: Lease, document: Document, images: ImageQuerySet) -> None:
-    model, total = document.kb.visual_model, images.count()
-    while (done := lease.stage.checkpoint.get("images_embedded", 0)) < total:
-        lease.enter(Status.EMBEDDING, f"Embedding {counted(total, 'picture')}")
-        batch = list(images.order_by("number")[done : done + embedding.batch_size(Modality.VISUAL)])
-        computed = embedding.compute_missing(batch, model=model)
-        done += len(batch)
-        with lease.fenced():
-            vectors.store(computed, model=model)
-            lease.save_progress(done, total, images_embedded=done)
-        if done < total:
-            lease.offer_to_give_way()
+    embedding.embed_all(
+        lease,
+        lambda start, stop: images.order_by("number")[start:stop],
+        range(images.count()),
+        modality=Modality.VISUAL,
+        model=document.kb.visual_model,
+    )
 
 
 def index(lease: Lease, document: Document, images: ImageQuerySet) -> None:

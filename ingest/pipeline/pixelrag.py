@@ -66,8 +66,7 @@ def _read(lease: Lease, document: Document, *, writes_text: bool) -> None:
         )
         with source as path:
             text.parse(lease, document, BuiltIn(lease, document, path))
-    if document.images.exists():
-        return
-    # Blank pages have no words either; any other lack of text is for its writer to judge.
-    if not document.chunk_count if writes_text else document.has_pages:
+    # In a hybrid job, a file without pages is for the stage that writes its text to judge.
+    has_nothing_else = not document.chunk_count if writes_text else document.has_pages
+    if has_nothing_else and not document.images.exists():
         raise text.nothing_to_index()

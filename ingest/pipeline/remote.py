@@ -34,7 +34,7 @@ class Result:
         return knowhere.figures(self._path)
 
     def section_summaries(self) -> dict[tuple[str, ...], str]:
-        return dict(_summaries(knowhere.doc_nav(self._path) or [], ()))
+        return knowhere.section_summaries(self._path)
 
 
 def obtain_result(lease: Lease, document: Document) -> None:
@@ -84,12 +84,3 @@ def _wait(lease: Lease) -> knowhere.RemoteJob:
 def _remember(lease: Lease, **checkpoint: Any) -> None:
     with lease.fenced():
         lease.save_progress(**checkpoint)
-
-
-def _summaries(
-    sections: list[dict[str, Any]], above: tuple[str, ...]
-) -> Iterator[tuple[tuple[str, ...], str]]:
-    for section in sections:
-        headings = (*above, section["title"])
-        yield headings, section.get("summary") or ""
-        yield from _summaries(section.get("children") or [], headings)

@@ -7,11 +7,9 @@ from ingest.models import Status
 from ingest.pipeline import chunks, embedding, navigation, placing
 from ingest.pipeline.reading import Reading
 from ingest.services import external_ids
-from retrieval import vectors
 from retrieval.errors import PermanentError
 from retrieval.inference.memory import release_freed_memory
 from retrieval.models import Document, Modality
-from retrieval.wording import counted
 
 INDEX_BATCH = 500
 
@@ -43,22 +41,19 @@ def outcome(document: Document, message: str) -> Outcome:
 
 
 def embed(lease: Lease, document: Document) -> None:
-    model, total = document.kb.text_model, document.chunk_count
-    while (done := lease.stage.checkpoint.get("embedded", document.indexed_count)) < total:
-        lease.enter(Status.EMBEDDING, f"Embedding {counted(total, 'chunk')}")
-        batch = list(document.chunks.starting_at(done)[: embedding.batch_size(Modality.TEXT)])
-        computed = embedding.compute_missing(batch, model=model)
-        done += len(batch)
-        with lease.fenced():
-            vectors.store(computed, model=model)
-            lease.save_progress(done, total, embedded=done)
-        if done < total:
-            lease.offer_to_give_way()
+    embedding.embed_all(
+        lease,
+        lambda start, stop: document.chunks.starting_at(start)[: stop - start],
+        range(document.indexed_count, document.chunk_count),
+        modality=Modality.TEXT,
+        model=document.kb.text_model,
+    )
 
 
 def index(lease: Lease, document: Document) -> None:
     lease.enter(Status.INDEXING, "Writing the vectors to Milvus")
-    while batch := list(document.chunks.starting_at(document.indexed_count)[:INDEX_BATCH]):
+    for start in range(document.indexed_count, document.chunk_count, INDEX_BATCH):
+        batch = list(document.chunks.starting_at(start)[:INDEX_BATCH])
         placing.place(lease, document, batch)
         document.indexed_count += len(batch)
         with embedding.indexed(lease, batch):
