@@ -18,6 +18,7 @@ from setproctitle import setproctitle
 
 from ingest.jobs.kinds import HANDLERS
 from ops.supervisor.process import STOP_GRACE, ProcessGroup
+from ops.supervisor.services import MANAGE
 from retrieval.management.base import failures_in_words
 
 T = TypeVar("T")
@@ -69,13 +70,14 @@ def preload_during(preparation: Callable[[], T]) -> T:
 
 
 def become(command: Sequence[str]) -> None:
-    """Do in this process what a `python -m` command does."""
-    # Elsewhere, the system's own libraries crash in a process that was only forked.
-    if sys.platform != "linux":
+    """Run a command in this process: one of our own with the code that is loaded already."""
+    program, arguments = tuple(command[: len(MANAGE)]), command[len(MANAGE) :]
+    # Beyond Linux, the system's own libraries crash in a process that was only forked.
+    if program != MANAGE or sys.platform != "linux":
         os.execv(command[0], list(command))
-    _python, _m, module, *sys.argv[1:] = command
-    setproctitle(" ".join([module, *sys.argv[1:]]))
-    runpy.run_module(module, run_name="__main__", alter_sys=True)
+    setproctitle(" ".join(["eagle", *arguments]))
+    sys.argv[1:] = arguments
+    runpy.run_module(MANAGE[-1], run_name="__main__")
 
 
 def _preload() -> None:

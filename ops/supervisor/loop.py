@@ -64,10 +64,10 @@ class Supervised:
         return ""
 
 
-def supervise(services: Sequence[Service], *, url: str, on_ready: Callable[[], None]) -> None:
+def supervise(services: Sequence[Service], *, url: str, say: Callable[[str], None]) -> None:
     """Run until a signal asks to stop, then stop everything."""
     stopping = _set_by_stop_signals()
-    watch = Watch(services, url, on_ready)
+    watch = Watch(services, url, say)
     children: list[Supervised] = []
     try:
         for service in services:

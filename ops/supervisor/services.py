@@ -81,8 +81,12 @@ def local_url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def is_ready(url: str) -> bool:
-    return _status(f"{url}/health/ready") == httpx.codes.OK
+def waiting_for(url: str) -> list[str]:
+    """What keeps the service at this address from being ready."""
+    try:
+        return list(_get(f"{url}/health/ready").json()["waiting_for"])
+    except (httpx.TransportError, ValueError, KeyError):
+        return ["web"]
 
 
 def try_to_listen(host: str, port: int) -> None:
@@ -124,14 +128,16 @@ def _succeeds(ping: Callable[[float], object]) -> bool:
 
 def _web_answers(url: str) -> bool:
     """Any reply will do, even the refusal that a request without a key gets."""
-    return _status(url) is not None
-
-
-def _status(url: str) -> int | None:
     try:
-        return httpx.get(url, timeout=PROBE_TIMEOUT, trust_env=False, verify=False).status_code
+        _get(url)
     except httpx.TransportError:
-        return None
+        return False
+    return True
+
+
+def _get(url: str) -> httpx.Response:
+    # It is plain HTTP, and verifying would read every root certificate for each request.
+    return httpx.get(url, timeout=PROBE_TIMEOUT, trust_env=False, verify=False)
 
 
 def _serves(queue: str) -> bool:

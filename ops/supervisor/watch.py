@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import math
 import multiprocessing
 import signal
 import threading
@@ -12,12 +13,13 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from setproctitle import setproctitle
 
-from ops.supervisor.services import Service, is_ready
+from ops.supervisor.services import Service, waiting_for
 
 logger = logging.getLogger(__name__)
 
 CHECK_SECONDS = 10
-READINESS_CHECK_SECONDS = 0.25
+READINESS_CHECK_SECONDS = 0.5
+SLOW_START_SECONDS = 60
 
 
 class Silence:
@@ -38,23 +40,30 @@ class Silence:
 
 
 class Watch:
-    def __init__(self, services: Sequence[Service], url: str, on_ready: Callable[[], None]) -> None:
-        self.services, self.url, self.on_ready = services, url, on_ready
+    def __init__(self, services: Sequence[Service], url: str, say: Callable[[str], None]) -> None:
+        self.services, self.url, self.say = services, url, say
         self.silences = {service.name: Silence() for service in services}
         # Shared too, so that a watch that was restarted does not say it again.
         self._was_ready = multiprocessing.RawValue(ctypes.c_bool, False)
 
     def run(self) -> None:
-        setproctitle("eagle_site watch")
+        setproctitle("eagle watch")
         for service in self.services:
             # A thread each, so that a probe that hangs delays no other.
             threading.Thread(target=self._keep_checking, args=[service], daemon=True).start()
-        while not self._was_ready.value:
-            time.sleep(READINESS_CHECK_SECONDS)
-            if is_ready(self.url):
-                self._was_ready.value = True
-                self.on_ready()
+        if not self._was_ready.value:
+            self._wait_until_ready()
+            self._was_ready.value = True
+            self.say(f"Ready at {self.url}. Ctrl-C stops it.")
         signal.pause()
+
+    def _wait_until_ready(self) -> None:
+        explain_at = time.monotonic() + SLOW_START_SECONDS
+        while awaited := waiting_for(self.url):
+            if time.monotonic() > explain_at:
+                self.say(f"Still waiting for: {', '.join(awaited)}. The command `health` says why.")
+                explain_at = math.inf
+            time.sleep(READINESS_CHECK_SECONDS)
 
     def _keep_checking(self, service: Service) -> None:
         while True:

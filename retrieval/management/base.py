@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError, ProgrammingError, connection
 
@@ -33,7 +34,8 @@ def failures_in_words() -> Iterator[None]:
         raise CommandError(error) from error
     except (OperationalError, ProgrammingError) as error:
         raise CommandError(
-            f"The database is not ready ({error}). Has `manage.py up` run with these settings?"
+            f"The database is not ready ({error}). Has `up` run with these settings? "
+            f"The data folder is {settings.DATA_DIR}."
         ) from error
 
 

@@ -1,5 +1,6 @@
 import gc
 import logging
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -14,7 +15,7 @@ from retrieval.management.base import EagleCommand
 logger = logging.getLogger(__name__)
 
 # Loaded before the port opens, so that the first request is as fast as the rest.
-NEEDED_BY_REQUESTS = (settings.ROOT_URLCONF, "retrieval.search.retrievers", "pymilvus")
+NEEDED_BY_REQUESTS = (settings.ROOT_URLCONF, "pymilvus")
 
 
 class Command(EagleCommand):
@@ -46,6 +47,8 @@ class Command(EagleCommand):
             import_module("retrieval.stores.s3")
         application = import_string(settings.ASGI_APPLICATION)
         gc.freeze()
+        # A search's threads hand over often, and each would wait 5 ms for the other.
+        sys.setswitchinterval(0.001)
         stand_in.start()
         logger.info("The web server is starting on %s, port %s", host, port)
         endpoints = build_endpoint_description_strings(host=host, port=port)

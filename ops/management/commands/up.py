@@ -46,7 +46,7 @@ class Command(EagleCommand):
             plan = services.plan(
                 host=host, port=port, text_models=text_models, visual_models=visual_models
             )
-            loop.supervise(plan, url=url, on_ready=partial(self.announce, url))
+            loop.supervise(plan, url=url, say=self.say)
         finally:
             local_ports.withdraw()
         self.stdout.write("Stopped.")
@@ -78,9 +78,8 @@ class Command(EagleCommand):
         )
         if new.password or new.key:
             self.stdout.write(self.style.WARNING("Save these now: they are shown only once."))
-        self.stdout.write("Starting...")
-        self.stdout.flush()
+        self.say("Starting...")
 
-    def announce(self, url: str) -> None:
-        self.stdout.write(self.style.SUCCESS(f"Ready at {url}. Ctrl-C stops it."))
+    def say(self, news: str) -> None:
+        self.stdout.write(news)
         self.stdout.flush()
