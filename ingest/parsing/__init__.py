@@ -10,7 +10,7 @@ from ingest.parsing.drawing import as_picture, draw_page
 from ingest.parsing.errors import UnreadableFile
 from ingest.parsing.illustrations import figures
 from ingest.parsing.model import Block, BlockKind, Box, Figure, Passage, Picture, TextLayer
-from ingest.parsing.probing import page_count, text_layer
+from ingest.parsing.probing import inspect, page_count, text_layer
 from ingest.parsing.source import Limits, ScanReader, TextLine, skip_scan
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "detect_format",
     "draw_page",
     "figures",
+    "inspect",
     "page_count",
     "parse",
     "skip_scan",

@@ -7,18 +7,24 @@ _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
-_LIGATURE = re.compile("[\ufb00-\ufb06]")
-_LIGATURES = dict(zip("ﬀﬁﬂﬃﬄﬅﬆ", ("ff", "fi", "fl", "ffi", "ffl", "st", "st"), strict=True))
-_LEADER = re.compile(r"(?:[.·…] ?){5,}|[-_=─━]{6,}")
+# Ligatures, and the non-breaking hyphen.
+_AS_TYPED = dict(
+    zip("ﬀﬁﬂﬃﬄﬅﬆ\u2011", ("ff", "fi", "fl", "ffi", "ffl", "st", "st", "-"), strict=True)
+)
+_TYPESET = re.compile(f"[{''.join(_AS_TYPED)}]")
+_LEADER = re.compile(r"[.·…] ?(?:[.·…] ?){4,}|[-_=─━][-_=─━]{5,}")
 
 
 def printable(text: str) -> str:
+    if text.isprintable():
+        return text
     return _INVISIBLE.sub("", _TERMINAL_COLOUR.sub("", text))
 
 
 def clean_line(text: str) -> str:
-    text = _LIGATURE.sub(lambda match: _LIGATURES[match[0]], printable(text))
-    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")
+    text = printable(text)
+    if not text.isascii():
+        text = _TYPESET.sub(lambda match: _AS_TYPED[match[0]], text)
     return " ".join(_LEADER.sub(" ", text).split())
 
 

@@ -87,7 +87,9 @@ def detect_format(path: Path, name: str) -> Format:
     with path.open("rb") as file:
         head = file.read(SAMPLE_BYTES)
     if not head:
-        raise UnreadableFile("empty_file", "The file is empty. Check the copy and upload it again.")
+        raise UnreadableFile(
+            "empty_file", "The file is empty.", "Check the copy and upload it again."
+        )
     if head.startswith(_ZIP_SIGNATURE):
         return _zip_format(path)
     if head.startswith(_OLE_SIGNATURE):
@@ -121,7 +123,8 @@ def _zip_format(path: Path) -> Format:
                 return found
     raise UnreadableFile(
         "unsupported_format",
-        "Zip archives are not a supported format. Unpack it, and upload the documents inside.",
+        "Zip archives are not a supported format.",
+        "Unpack it, and upload the documents inside.",
     )
 
 
@@ -168,6 +171,6 @@ def _is_mail(head: str, suffix: str) -> bool:
 def _unsupported() -> UnreadableFile:
     return UnreadableFile(
         "unsupported_format",
-        "The file is damaged, or not in a supported format. "
+        "The file is damaged, or not in a supported format.",
         "Save it as PDF, Office, HTML, text or a PNG or JPEG image, and upload that.",
     )

@@ -9,9 +9,12 @@ from ingest.parsing.detection import ZIPPED_FORMATS, Format, detect_format
 from ingest.parsing.errors import over_limit
 from ingest.parsing.model import Block
 from ingest.parsing.outline import with_heading_paths
+from ingest.parsing.readers.flattening import plain_text
 from ingest.parsing.source import MIB, Limits, ScanReader, Source
 
 Reader = Callable[[Source], Iterator[Block]]
+
+UNKNOWN_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 
 # Named rather than imported, so that a process loads only the libraries that it needs.
 _READER_MODULES = {
@@ -46,13 +49,19 @@ def parse(
     password: str = "",
     limits: Limits = _DEFAULT_LIMITS,
     read_scan: ScanReader,
+    notes: set[str] | None = None,
 ) -> Iterator[Block]:
     """Give the file's blocks in reading order.
 
     Nothing is read until the first block is asked for, and `UnreadableFile` may come at any
-    point. Whatever `read_scan` raises passes through.
+    point. Whatever `read_scan` raises passes through. What was left out or may be misread is
+    added to `notes`, in sentences for the user.
     """
-    return with_heading_paths(read_blocks(Source(path, name, password, limits, read_scan)))
+    source = Source(path, name, password, limits, read_scan, set() if notes is None else notes)
+    for block in with_heading_paths(read_blocks(source)):
+        if UNKNOWN_CHARACTER in plain_text([block]):
+            source.note(f"Some characters could not be decoded, and read as {UNKNOWN_CHARACTER}.")
+        yield block
 
 
 def read_blocks(source: Source) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from ingest.parsing.detection import Format, detect_format
 from ingest.parsing.errors import no_such_page
 from ingest.parsing.model import Picture
-from ingest.parsing.source import Limits, Source
+from ingest.parsing.source import Limits, Source, skip_scan
 
 
 def as_picture(image: bytes, *, quality: int) -> Picture:
@@ -27,7 +27,7 @@ def draw_page(
     from ingest.parsing.readers import image
     from ingest.parsing.readers.pdf import document
 
-    source = Source(path, name, password, limits)
+    source = Source(path, name, password, limits, skip_scan)
     format_ = detect_format(path, name)
     if format_ is Format.PDF:
         with document.opened(source) as pdf:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TextIO
 
 SAMPLE_BYTES = 64 * 1024
+# Text in another encoding has far fewer sequences that happen to be UTF-8.
+MIN_LETTERS_TO_A_STRAY_BYTE = 3
 
 # A bell, a page break, DOS's end of file or a terminal's colour: one makes a short text "binary".
 _TEXT_CONTROLS = re.compile(rb"[\a\b\v\f\x1a]|\x1b(?=\[)")
@@ -15,7 +17,7 @@ def encoding_of(sample: bytes) -> str | None:
     """Name the encoding, or give None if the bytes are not text."""
     import chardet
 
-    sample = _TEXT_CONTROLS.sub(b" ", sample)
+    sample = _without_stray_bytes(_TEXT_CONTROLS.sub(b" ", sample))
     return chardet.detect(sample, prefer_superset=True, compat_names=False)["encoding"]
 
 
@@ -33,6 +35,14 @@ def open_text(path: Path) -> TextIO:
 def read_text(path: Path) -> str:
     with open_text(path) as file:
         return file.read()
+
+
+def _without_stray_bytes(sample: bytes) -> bytes:
+    """One bad byte rules UTF-8 out for the detector, however much else speaks for it."""
+    text = sample.decode(errors="ignore")
+    letters = len(text) - len(text.encode("ascii", "ignore"))
+    strays = len(sample) - len(valid := text.encode())
+    return valid if letters and strays <= max(letters // MIN_LETTERS_TO_A_STRAY_BYTE, 1) else sample
 
 
 def _telling_sample(path: Path) -> bytes:

@@ -95,7 +95,7 @@ class Picture:
 
 @dataclass(frozen=True, slots=True)
 class TextLayer:
-    """How much of a PDF is typed."""
+    """How much is typed on the pages of a PDF that were looked at."""
 
     pages: int
     text_pages: int

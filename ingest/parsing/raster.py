@@ -65,7 +65,7 @@ class Raster:
     def _too_large(self) -> UnreadableFile:
         return UnreadableFile(
             "image_too_large",
-            f"The image has more than {self._limits.max_pixels:,} pixels. "
+            f"The image has more than {self._limits.max_pixels:,} pixels.",
             "Scale it down, and upload that.",
         )
 

@@ -53,7 +53,9 @@ class Source:
     name: str
     password: str = field(repr=False)
     limits: Limits
-    read_scan: ScanReader = skip_scan
+    read_scan: ScanReader
+    notes: set[str] = field(default_factory=set)
+    """Sentences on what was left out or may be misread, shared with the files within."""
     key: str = ""
     """Starts the keys of its scans, to tell them from those of other parts of the document."""
     depth: int = 0
@@ -61,6 +63,9 @@ class Source:
 
     def part(self, name: str) -> Self:
         return replace(self, key=f"{self.key}{name}/")
+
+    def note(self, sentence: str) -> None:
+        self.notes.add(sentence)
 
     def scan(self, name: str, draw: Callable[[], bytes | None]) -> Sequence[TextLine]:
         return self.read_scan(self.key + name, draw)

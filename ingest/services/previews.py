@@ -40,18 +40,16 @@ def inspect_file(*, content: "File[Any]", name: str, password: str = "") -> Insp
     with tempfile.NamedTemporaryFile() as copy:
         copy.writelines(content.chunks())
         copy.flush()
-        file_format, pages = None, None
         try:
-            file_format = isolated(parsing.detect_format, path := Path(copy.name), name)
-            if file_format in (Format.PDF, Format.IMAGE):
-                pages = isolated(
-                    parsing.page_count, path, name=name, password=password, limits=parsing_limits()
-                )
+            file_format, pages = isolated(
+                parsing.inspect,
+                Path(copy.name),
+                name=name,
+                password=password,
+                limits=parsing_limits(),
+            )
         except UnreadableFile as error:
-            unreadable_pdf = file_format == Format.PDF and error.code != "pdf_too_many_pages"
-            reason, _, suggestion = str(error).rpartition(". ")
-            code = "pdf_unreadable" if unreadable_pdf else error.code
-            raise Refused(code, f"{reason}." if reason else suggestion, suggestion) from error
+            raise Refused(error.code, error.reason, error.remedy) from error
     return Inspection(RESOURCE_KINDS.get(file_format, "other"), pages)
 
 

@@ -63,7 +63,8 @@ def html_blocks(markup: str) -> Iterator[Block]:
     except RecursionError as error:
         raise UnreadableFile(
             "nested_too_deeply",
-            "The page's lists or tables are nested too deeply. Print it to PDF, and upload that.",
+            "The page's lists or tables are nested too deeply.",
+            "Print it to PDF, and upload that.",
         ) from error
 
 

@@ -1,16 +1,14 @@
 """What the two e-mail formats share: the envelope, and attachments."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import chain
 
 from ingest.parsing.model import Block, BlockKind
+from ingest.parsing.readers import enclosures
 from ingest.parsing.readers.embedded import Pictures, figure
-from ingest.parsing.readers.enclosures import enclosed_blocks
 from ingest.parsing.source import Source
 
 _SUBJECT_LEVEL = 1
-_ATTACHMENT_LEVEL = 2
 
 
 def envelope(subject: str, fields: Mapping[str, object]) -> Iterator[Block]:
@@ -25,15 +23,8 @@ def body(blocks: Iterable[Block], pictures: Iterable[bytes], message: Source) ->
 
 
 def below_subject(blocks: Iterator[Block]) -> Iterator[Block]:
-    return _nested(blocks, _SUBJECT_LEVEL)
+    return enclosures.nested(blocks, _SUBJECT_LEVEL)
 
 
 def attachments(files: Iterable[tuple[str, bytes]], message: Source) -> Iterator[Block]:
-    for number, (name, data) in enumerate(files, 1):
-        yield Block(BlockKind.HEADING, name, level=_ATTACHMENT_LEVEL)
-        blocks = enclosed_blocks(name, data, message.part(f"attachment-{number}"))
-        yield from _nested(blocks, _ATTACHMENT_LEVEL)
-
-
-def _nested(blocks: Iterator[Block], level: int) -> Iterator[Block]:
-    return (replace(block, level=block.level and block.level + level) for block in blocks)
+    return enclosures.attachments(files, message, level=_SUBJECT_LEVEL + 1)

@@ -37,8 +37,8 @@ class Artwork:
     def learn(self, pages: Sequence[ParsedPage]) -> None:
         for page in pages:
             self._places.update({_place(box) for box in _pictures(page)})
-        drawn = self._pdf.with_shapes([page.page_num for page in pages if has_drawing(page)])
-        self._charts = {page.page_num: list(charts(page)) for page in drawn}
+        self._charts = {page.page_num: list(charts(page)) for page in pages}
+        self._pdf.add_complexity(page for page in pages if self._charts[page.page_num])
 
     def illustrate(self, page: ParsedPage, text: Sequence[Block]) -> Iterator[Block]:
         blocks = list(text)
@@ -67,12 +67,11 @@ class Artwork:
 
     def _figures(self, page: ParsedPage) -> list[Box]:
         stats = page.complexity
-        if not stats or (
-            stats.text_length <= MAX_STAMP_CHARS and stats.image_coverage >= MIN_SCAN_AREA
-        ):
+        if stats and stats.text_length <= MAX_STAMP_CHARS and stats.image_coverage >= MIN_SCAN_AREA:
             return []
         boxes = [box for box in _pictures(page) if not self._is_logo(box)]
-        boxes += self._charts.get(page.page_num, ())
+        if has_drawing(page):
+            boxes += self._charts[page.page_num]
         return [box for box in dict.fromkeys(boxes) if _has_a_figures_size(box)]
 
     def _is_logo(self, box: Box) -> bool:

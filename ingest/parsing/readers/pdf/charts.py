@@ -62,6 +62,8 @@ def charts(page: ParsedPage) -> Iterator[Box]:
     # The shapes that span the page are its background or its frame.
     shapes = [s for s in shapes if s.bbox[2] * s.bbox[3] < 0.8 * page.width * page.height]
     shapes = nlargest(MAX_SHAPES, shapes, key=lambda shape: shape.bbox[2] + shape.bbox[3])
+    if not shapes:
+        return
     words = [_Region.of(item.x, item.y, item.width, item.height) for item in page.text_items]
     # Most drawings are the rules of a table, and not worth grouping.
     if not _shows_data(shapes, words):
@@ -92,11 +94,13 @@ def _shows_data(shapes: Iterable[VectorShape], words: Sequence[_Region]) -> bool
     """Whether there is a curve or a coloured line, or bars of several sizes."""
     rows = defaultdict(set)
     for shape in shapes:
-        region = _Region.of(*shape.bbox)
+        if (side := min(shape.bbox[2:])) < MIN_MARK_SIDE:
+            continue
         is_line = shape.stroke and not shape.fill and shape.stroke_color not in _NEUTRAL
-        if min(region.size) >= MIN_CURVE_SIDE and (shape.has_curve or is_line):
+        if side >= MIN_CURVE_SIDE and (shape.has_curve or is_line):
             return True
-        if min(region.size) >= MIN_MARK_SIDE and shape.fill and shape.fill_color != "ffffffff":
+        if shape.fill and shape.fill_color != "ffffffff":
+            region = _Region.of(*shape.bbox)
             rows[round(region.top), round(region.bottom), shape.fill_color].add(region)
     # A table's shaded cells stand side by side, or are written on.
     bars = [row.pop() for row in rows.values() if len(row) == 1]

@@ -1,18 +1,21 @@
 """An open PDF: every call to liteparse, and what its errors mean."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from liteparse import LiteParse, ParsedPage, ParseError, ScreenshotResult
+from liteparse.types import PageComplexityStats
 
 from ingest.parsing.errors import UnreadableFile, corrupt
-from ingest.parsing.source import MAX_SIDE_PIXELS, Source
+from ingest.parsing.source import MAX_SIDE_PIXELS, MIB, Source
 
 WINDOW_PAGES = 50
-DRAWN_WINDOW_PAGES = 10
+# A heavy file may be maps, which have a hundred thousand shapes to a page.
+WINDOW_BYTES = 4 * MIB
+MIN_WINDOW_PAGES = 10
 POINTS_PER_INCH = 72
 
 _DYNAMIC_XFA_FORM = 2
@@ -24,11 +27,11 @@ class Pdf:
         self._source = source
         # A PDF that only forbids copying or printing opens without a password, but not with a
         # wrong one.
-        self._password: str | None = None
+        self.password: str | None = None
         try:
             self.page_count = self._count_pages()
         except UnreadableFile:
-            self._password = source.password or None
+            self.password = source.password or None
             self.page_count = self._count_pages()
         if not self.page_count:
             raise corrupt("PDF")
@@ -36,39 +39,44 @@ class Pdf:
 
     def windows(self) -> Iterator[list[ParsedPage]]:
         """Give every page with its layout, a few at a time."""
+        fitting = WINDOW_BYTES * self.page_count // self._path.stat().st_size
+        size = min(max(fitting, MIN_WINDOW_PAGES), WINDOW_PAGES)
         with self._parser(
             extract_annotations=True,
             extract_blocks=True,
             extract_content_bounds=True,
             extract_form_fields=True,
             extract_links=False,
-            include_complexity=True,
+            extract_vector_graphics=True,
             # Its own filter also drops content that differs from page to page only in numbers.
             keep_headers_footers=True,
         ) as parser:
-            for batch in parser.parse_batches(self._path, WINDOW_PAGES):
+            for batch in parser.parse_batches(self._path, size):
                 if batch.result.form_type == _DYNAMIC_XFA_FORM:
                     raise UnreadableFile(
                         "unsupported_format",
-                        "The PDF is an XFA form, whose pages only Adobe's programs can show. "
+                        "The PDF is an XFA form, whose pages only Adobe's programs can show.",
                         "Print it to a new PDF, and upload that.",
                     )
                 yield batch.result.pages
+                # Or two windows would be held while the next is read.
+                batch.result.pages.clear()
 
     def page(self, number: int) -> ParsedPage:
         with self._parser(target_pages=str(number)) as parser:
             return parser.parse(self._path).pages[0]
 
-    def with_shapes(self, numbers: Sequence[int]) -> Iterator[ParsedPage]:
-        """Give some pages with their vector graphics, of which a map has a hundred thousand."""
-        for start in range(0, len(numbers), DRAWN_WINDOW_PAGES):
-            window = _listed(numbers[start : start + DRAWN_WINDOW_PAGES])
-            with self._parser(target_pages=window, extract_vector_graphics=True) as parser:
-                yield from parser.parse(self._path).pages
+    def survey(self, numbers: Collection[int]) -> list[PageComplexityStats]:
+        """Measure some pages' text, pictures and drawings. It costs as much as reading them."""
+        if not numbers:
+            return []
+        with self._parser(target_pages=",".join(map(str, sorted(numbers)))) as parser:
+            return parser.is_complex(self._path)
 
-    def text_lengths(self, numbers: Collection[int]) -> list[int]:
-        with self._parser(target_pages=_listed(numbers)) as parser:
-            return [page.text_length for page in parser.is_complex(self._path)]
+    def add_complexity(self, pages: Iterable[ParsedPage]) -> None:
+        wanting = {page.page_num: page for page in pages if not page.complexity}
+        for stats in self.survey(wanting):
+            wanting[stats.page_number].complexity = stats
 
     def draw(self, page: ParsedPage, dpi: float) -> ScreenshotResult:
         dpi = min(dpi, MAX_SIDE_PIXELS * POINTS_PER_INCH / max(page.width, page.height))
@@ -81,7 +89,7 @@ class Pdf:
 
     @contextmanager
     def _parser(self, **options: Any) -> Iterator[LiteParse]:
-        password = self._password
+        password = self.password
         # Its default stops at a thousand pages, without an error.
         options.setdefault("max_pages", self._source.limits.max_pages)
         try:
@@ -90,8 +98,8 @@ class Pdf:
             if "password required" not in str(error):
                 raise corrupt("PDF") from error
             problem = "The password does not open the PDF" if password else "The PDF is encrypted"
-            message = f"{problem}. Upload it again with its password."
-            raise UnreadableFile("password_required", message) from error
+            remedy = "Upload it again with its password."
+            raise UnreadableFile("password_required", f"{problem}.", remedy) from error
 
 
 @contextmanager
@@ -101,10 +109,6 @@ def opened(source: Source) -> Iterator[Pdf]:
         path = Path(folder, "document.pdf")
         path.symlink_to(source.path.resolve())
         yield Pdf(path, source)
-
-
-def _listed(numbers: Collection[int]) -> str:
-    return ",".join(map(str, sorted(numbers)))
 
 
 def has_drawing(page: ParsedPage) -> bool:

@@ -1,12 +1,14 @@
 """Decides which pages go to OCR, and whether what it reads is better than their text layer."""
 
 import re
+from collections.abc import Sequence
 
 from liteparse import ParsedPage
 
 from ingest.parsing.model import Block
 from ingest.parsing.readers.flattening import plain_text
 from ingest.parsing.readers.ocr import MAX_STAMP_CHARS, scan_blocks
+from ingest.parsing.readers.pdf import fonts
 from ingest.parsing.readers.pdf.document import Pdf, has_drawing
 from ingest.parsing.source import Source
 
@@ -15,12 +17,26 @@ MIN_SCAN_COVERAGE = 0.3
 MAX_PAGE_LABEL_CHARS = 50
 MIN_LEGIBLE_SHARE = 0.4
 MIN_GAIN = 1.2
+# Of the characters but spaces. Above it, OCR could not gain enough.
+SOUND_LEGIBLE_SHARE = 0.7
 
 # What a font gives when its letters have no meaning or the wrong one: private and unknown
 # characters, or runs of accented letters longer than any language has.
 _JUNK = re.compile(r"[\ue000-\uf8ff\ufffd]{3,}|[\xa1-\xff]{4,}")
 # Words, amounts, and the scripts in which one character says as much.
 _LEGIBLE = re.compile(r"[^\W_]{3,}|\d[\d.,]*\d|[\u0900-\u0e7f\u3040-\ud7a3]")
+
+
+def doubtful(pages: Sequence[ParsedPage]) -> list[ParsedPage]:
+    """The pages that need a survey, to tell whether they are scans."""
+
+    def is_doubtful(page: ParsedPage) -> bool:
+        typed = _typed(page)
+        if len(typed) <= MAX_STAMP_CHARS:
+            return _has_more_than_text(page)
+        return _legible(typed) < SOUND_LEGIBLE_SHARE * (len(typed) - typed.count(" "))
+
+    return list(filter(is_doubtful, pages))
 
 
 def scanned_blocks(page: ParsedPage, pdf: Pdf, source: Source) -> list[Block]:
@@ -30,30 +46,49 @@ def scanned_blocks(page: ParsedPage, pdf: Pdf, source: Source) -> list[Block]:
         picture = pdf.draw(page, SCAN_DPI)
         return None if picture.is_solid_fill else picture.image_bytes
 
-    typed = " ".join(" ".join(item.text for item in page.text_items).split())
-    if not _may_hide_text(page, typed):
+    unlikely = fonts.unlikely_letters(page.text_items)
+    if not unlikely and not _may_hide_text(page):
         return []
     blocks = list(scan_blocks(source.scan(f"page-{page.page_num}", draw), page.page_num))
+    typed, reading = _typed(page), plain_text(blocks)
     # Typed text is exact, so it gives way only where OCR finds clearly more, as not in a photo.
-    is_better = not typed or _legible(plain_text(blocks)) > MIN_GAIN * _legible(typed)
-    return blocks if is_better else []
+    if not typed or _legible(reading) > MIN_GAIN * _legible(typed):
+        return blocks
+    if fonts.are_seen(unlikely, reading):
+        return []
+    if 2 * _legible(reading) > _legible(typed):
+        return blocks
+    source.note("A font of the PDF seems to give the wrong letters, and OCR could not read it.")
+    return []
 
 
-def _may_hide_text(page: ParsedPage, typed: str) -> bool:
-    stats = page.complexity
-    if stats is None:
+def _has_more_than_text(page: ParsedPage) -> bool:
+    if not page.content_bounds or not page.text_items:
+        return bool(page.content_bounds)
+    *_, width, height = page.content_bounds
+    has_shapes = bool(page.vector_graphics and page.vector_graphics.shapes)
+    return has_shapes or width * height >= MIN_SCAN_COVERAGE * page.width * page.height
+
+
+def _may_hide_text(page: ParsedPage) -> bool:
+    typed = _typed(page)
+    # Letters may be drawn as outlines.
+    if not typed:
+        return bool(page.content_bounds)
+    if len(_JUNK.sub("", typed)) < len(typed) / 2:
+        return True
+    if not (stats := page.complexity):
         return False
     # A scan with no more than a stamp, or with what a poor OCR made of it.
     if (stats.full_page_image or stats.image_coverage >= MIN_SCAN_COVERAGE) and (
         len(typed) <= MAX_STAMP_CHARS or _legible(typed) < MIN_LEGIBLE_SHARE * len(typed)
     ):
         return True
-    if stats.is_garbled or len(_JUNK.sub("", typed)) < len(typed) / 2:
-        return True
-    # Letters may be drawn as outlines.
-    if not typed:
-        return bool(page.content_bounds)
-    return len(typed) <= MAX_PAGE_LABEL_CHARS and has_drawing(page)
+    return stats.is_garbled or (len(typed) <= MAX_PAGE_LABEL_CHARS and has_drawing(page))
+
+
+def _typed(page: ParsedPage) -> str:
+    return " ".join(" ".join(item.text for item in page.text_items).split())
 
 
 def _legible(text: str) -> int:
