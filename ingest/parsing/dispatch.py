@@ -19,7 +19,7 @@ UNKNOWN_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 # Named rather than imported, so that a process loads only the libraries that it needs.
 _READER_MODULES = {
     Format.PDF: "pdf",
-    Format.DOC: "office",
+    Format.DOC: "doc",
     Format.DOCX: "word",
     Format.ODT: "office",
     Format.ODP: "office",

@@ -13,6 +13,7 @@ import psutil
 from django.conf import settings
 from playwright.async_api import Browser, Error, async_playwright
 
+from ingest.web import unprivileged
 from ingest.web.errors import CaptureFailed
 
 MEMORY_CHECK_SECONDS = 0.25
@@ -34,15 +35,20 @@ _SCRATCH_FOLDERS = ("TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
 
 
 @asynccontextmanager
-async def chromium(program: Path, notes: list[str]) -> AsyncIterator[Browser]:
+async def chromium(program: Path, notes: list[str]) -> AsyncIterator[tuple[Browser, bool]]:
+    """Give the browser, and whether a page that took it over would be kept from our files."""
     with TemporaryDirectory(prefix="eagle-", ignore_cleanup_errors=True) as scratch:
+        home = Path(scratch, "home")
+        home.mkdir()
         env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        env |= dict.fromkeys(_SCRATCH_FOLDERS, scratch)
+        env |= dict.fromkeys(_SCRATCH_FOLDERS, str(home))
+        if is_confined := unprivileged.can_run(program, home):
+            program = unprivileged.prepare(program, home, env)
         async with async_playwright() as playwright:
             # The folders are ours, since Playwright may exit before it has removed its own.
             launch = partial(
                 playwright.chromium.launch_persistent_context,
-                Path(scratch, "profile"),
+                home,
                 artifacts_dir=scratch,
                 executable_path=program,
                 args=_ARGUMENTS,
@@ -51,6 +57,7 @@ async def chromium(program: Path, notes: list[str]) -> AsyncIterator[Browser]:
             )
             try:
                 profile = await launch(chromium_sandbox=True)
+                is_confined = True
             except Error as error:
                 if "sandboxing failed" not in error.message:
                     raise
@@ -61,7 +68,7 @@ async def chromium(program: Path, notes: list[str]) -> AsyncIterator[Browser]:
             process = await _main_process(browser)
             watch = asyncio.create_task(_kill_when_too_large(process))
             try:
-                yield browser
+                yield browser, is_confined
             except Error as error:
                 if watch.done():
                     raise CaptureFailed(watch.result()) from error

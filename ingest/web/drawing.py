@@ -40,10 +40,16 @@ async def draw(
     try:
         async with (
             _network_for(url) as session,
-            chromium(program, notes) as browser,
+            chromium(program, notes) as (browser, is_confined),
             asyncio.timeout(seconds),
         ):
-            relay = Relay(markup, session)
+            runs_scripts = is_confined or settings.EAGLE.pixelrag.scripts_without_sandbox
+            if not runs_scripts:
+                notes.append(
+                    "The page's scripts were not run. To run them without the sandbox, "
+                    "set pixelrag.scripts_without_sandbox."
+                )
+            relay = Relay(markup, session, runs_scripts=runs_scripts)
             page = await _open(browser, relay, url or UPLOAD_URL)
             try:
                 await asyncio.wait_for(_settle(page, relay), seconds * LOADING_SHARE)
@@ -101,7 +107,8 @@ async def _settle(page: Page, relay: Relay) -> None:
     await relay.quiet(at_least=QUIET_SECONDS)
     # A page may replace the functions that scrolling needs, and is still worth drawing.
     with suppress(Error):
-        await page.evaluate(_SCROLL, config.max_tiles * config.tile_height)
+        if relay.runs_scripts:
+            await page.evaluate(_SCROLL, config.max_tiles * config.tile_height)
     await relay.quiet(at_least=0)
 
 

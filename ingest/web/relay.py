@@ -27,16 +27,14 @@ _TEXT = {"document", "script", "stylesheet"}
 # Our client sets these itself.
 _OWN_HEADERS = {"host", "connection", "content-length", "accept-encoding", "cookie", "user-agent"}
 # The sandbox forbids pop-ups, dialogs, downloads, forms and opening other programs.
-_PAGE_HEADERS = {
-    "Content-Type": "text/html; charset=utf-8",
-    "Content-Security-Policy": "sandbox allow-scripts allow-same-origin",
-}
+_PAGE_POLICY = "sandbox allow-same-origin"
 
 
 class Relay:
     """Serves the stored page, and fetches what it loads through `session`, if there is one."""
 
-    def __init__(self, markup: str, session: ClientSession | None) -> None:
+    def __init__(self, markup: str, session: ClientSession | None, *, runs_scripts: bool) -> None:
+        self.runs_scripts = runs_scripts
         self._markup: str | None = markup
         self._session = session
         self._slots = asyncio.Semaphore(PARALLEL_REQUESTS)
@@ -72,8 +70,13 @@ class Relay:
     async def _response_to(self, request: Request) -> dict[str, Any] | None:
         if request.is_navigation_request() and request.frame.parent_frame is None:
             markup, self._markup = self._markup, None
+            policy = f"{_PAGE_POLICY} allow-scripts" if self.runs_scripts else _PAGE_POLICY
+            headers = {
+                "Content-Type": "text/html; charset=utf-8",
+                "Content-Security-Policy": policy,
+            }
             # "No content" leaves the browser on the page where it is.
-            return {"status": 204} if markup is None else {"body": markup, "headers": _PAGE_HEADERS}
+            return {"status": 204} if markup is None else {"body": markup, "headers": headers}
         if request.resource_type in _NEVER_DRAWN or request.method not in _METHODS:
             return None
         if self._session is None:

@@ -12,10 +12,10 @@ from oxmsg.storage import Storage
 from ingest.parsing.encoding import decode
 from ingest.parsing.errors import corrupt
 from ingest.parsing.model import Block
-from ingest.parsing.readers import mail, text
+from ingest.parsing.readers import mail, office, text
 from ingest.parsing.readers.enclosures import enclosed
 from ingest.parsing.readers.html import html_blocks
-from ingest.parsing.readers.office import rtf_blocks
+from ingest.parsing.readers.repairs import RTF_PART, repaired
 from ingest.parsing.source import Source
 
 # Names and numbers from the specifications MS-OXMSG and MS-OXPROPS.
@@ -78,7 +78,7 @@ def _body(message: Message) -> Iterator[Block]:
     if message.body:
         return text.paragraphs(message.body.splitlines(keepends=True))
     if rtf := properties.binary_prop_value(_RTF_BODY):
-        return rtf_blocks(compressed_rtf.decompress(rtf))
+        return office.blocks_in(repaired(RTF_PART, compressed_rtf.decompress(rtf)))
     return html_blocks(message.html_body or "")
 
 

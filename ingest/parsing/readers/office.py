@@ -10,6 +10,7 @@ from ingest.parsing.model import Block, BlockKind
 from ingest.parsing.readers.embedded import Fetch, Pictures, figure
 from ingest.parsing.readers.flattening import STRIKE_MARK, as_list_item, plain_text
 from ingest.parsing.readers.package import Package
+from ingest.parsing.readers.raised import RaisedNumbers
 from ingest.parsing.source import Source
 from ingest.parsing.tables import table_blocks
 
@@ -21,17 +22,18 @@ _ROMAN_DIGITS = (
 )
 
 
-def read(source: Source, read_grid: GridReader = table_blocks) -> Iterator[Block]:
+def read(source: Source) -> Iterator[Block]:
     with closing(Package(source)) as package:
-        blocks = _blocks(package.without_bulk(), read_grid, package.picture)
-        yield from Pictures(source).sift(blocks)
+        yield from Pictures(source).sift(blocks_in(package.without_bulk(), fetch=package.picture))
 
 
-def rtf_blocks(data: bytes) -> Iterator[Block]:
-    return _blocks(data, table_blocks, bytes)
-
-
-def _blocks(data: bytes, read_grid: GridReader, fetch: Fetch) -> Iterator[Block]:
+def blocks_in(
+    data: bytes,
+    read_grid: GridReader = table_blocks,
+    *,
+    fetch: Fetch = bytes,
+    raised: RaisedNumbers | None = None,
+) -> Iterator[Block]:
     try:
         document = anydoc.to_document(data)
     except anydoc.EncryptedError as error:
@@ -42,13 +44,22 @@ def _blocks(data: bytes, read_grid: GridReader, fetch: Fetch) -> Iterator[Block]
         ) from error
     except anydoc.ConvertError as error:
         raise corrupt("document") from error
-    yield from _Walker(document, read_grid, fetch).blocks()
+    yield from _Walker(document, read_grid, fetch, raised.mark if raised else str).blocks()
+    if raised:
+        raised.note_misses()
 
 
 class _Walker:
     """Puts each picture and footnote after the block that holds it, where its context is."""
 
-    def __init__(self, document: anydoc.Document, read_grid: GridReader, fetch: Fetch) -> None:
+    def __init__(
+        self,
+        document: anydoc.Document,
+        read_grid: GridReader,
+        fetch: Fetch,
+        mark: Callable[[str], str],
+    ) -> None:
+        self._mark = mark
         self._fetch = fetch
         self._assets = document.assets
         self._figures: list[Block] = []
@@ -77,7 +88,9 @@ class _Walker:
 
     def _block(self, block: anydoc.Block) -> Iterator[Block]:
         if block.kind == "heading":
-            yield Block(BlockKind.HEADING, self._text(block.content), level=block.level or 1)
+            yield Block(
+                BlockKind.HEADING, self._mark(self._text(block.content)), level=block.level or 1
+            )
         elif block.kind == "code_block":
             yield Block(BlockKind.CODE, block.text or "")
         elif items := block.list:
@@ -89,7 +102,7 @@ class _Walker:
         elif quoted := block.blocks:
             yield from self._all(quoted)
         elif text := (block.text or self._text(block.content)).strip():
-            yield Block(BlockKind.PARAGRAPH, text)
+            yield Block(BlockKind.PARAGRAPH, self._mark(text))
 
     def _table(self, table: anydoc.Table) -> Iterator[Block]:
         grid = table.grid

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from ingest.parsing.detection import ZIPPED_FORMATS, Format, detect_format
 from ingest.parsing.errors import corrupt, encrypted
-from ingest.parsing.readers.repairs import RTF_PART, repaired, unhidden
+from ingest.parsing.readers.repairs import RTF_PART, repaired
 from ingest.parsing.source import Source
 
 # A wrong offset in the directory shows as an OSError from seek().
@@ -24,6 +24,8 @@ _BULK = re.compile(
     r"|xl/(?:pivotCache|model)/.*",
     re.IGNORECASE,
 )
+# An embedded object is shown as such a drawing too.
+_UNREAD = re.compile(r"(?:.*/media|Pictures)/.*\.[ew]mf|ObjectReplacements/.+", re.IGNORECASE)
 
 
 class Package:
@@ -31,6 +33,8 @@ class Package:
         self._source = source
         self.format = detect_format(source.path, source.name)
         self._archive = zipfile.ZipFile(source.path) if self.format in ZIPPED_FORMATS else None
+        if any(_UNREAD.fullmatch(part.filename) for part in self.parts("")):
+            source.note("Its embedded objects, or its EMF or WMF drawings, were not read.")
 
     def close(self) -> None:
         if self._archive:
@@ -40,9 +44,7 @@ class Package:
         """Copy the file with its markup repaired, and each picture replaced by its name."""
         if self._archive is None:
             data = self._source.path.read_bytes()
-            if self.format is Format.RTF:
-                return repaired(RTF_PART, data)
-            return unhidden(data) if self.format is Format.XLS else data
+            return repaired(RTF_PART, data) if self.format is Format.RTF else data
         copy = BytesIO()
         try:
             with zipfile.ZipFile(copy, "w") as target:
@@ -55,6 +57,10 @@ class Package:
     def picture(self, stored: bytes) -> bytes:
         """Give the picture for what a library found in the copy."""
         return self.part(stored.decode(errors="replace")) if self._archive else stored
+
+    def parts(self, folder: str) -> list[zipfile.ZipInfo]:
+        entries = self._archive.infolist() if self._archive else ()
+        return [entry for entry in entries if entry.filename.startswith(folder)]
 
     def part(self, name: str) -> bytes:
         """Give a lesser part, or nothing if it is missing, damaged or too large for memory."""

@@ -1,11 +1,7 @@
 """Rewrites what the Office libraries would otherwise misread or pass over."""
 
 import re
-import struct
 from collections.abc import Callable
-from io import BytesIO
-
-from ingest.parsing.errors import corrupt
 
 RTF_PART = "rtf"
 
@@ -24,16 +20,12 @@ _ODF_SUPERSCRIPT = re.compile(
 )
 _ODF_NUMBER_SPAN = re.compile(rb'<text:span text:style-name="(\w+)">(?=-?\d)')
 
-# From MS-XLS: by type of record, where in it the flag for a hidden row or column is.
-_HIDING_FLAGS = {0x0208: (12, 0x20), 0x007D: (8, 0x01)}
-_RECORD_HEADER = struct.Struct("<HH")
-
 
 def _symbol(match: re.Match[bytes]) -> bytes:
     return f"<w:t>{_SYMBOLS[match[1]].get(int(match[2], 16), ' ')}</w:t>".encode()
 
 
-# In which parts, the markup, and what to put in its place.
+# How the names of the parts start, the markup, and what to put in its place.
 _REPAIRS: tuple[tuple[str, bytes, bytes | Callable[[re.Match[bytes]], bytes]], ...] = (
     # Rows that a filter hides are skipped.
     ("xl/worksheets/", rb'(<(?:\w+:)?(?:row|col)\s[^<>]*?)\bhidden="(?:1|true)"', rb"\1"),
@@ -49,7 +41,12 @@ _REPAIRS: tuple[tuple[str, bytes, bytes | Callable[[re.Match[bytes]], bytes]], .
     ("word/", rb'<w:sym w:font="(Symbol|Wingdings)" w:char="F0([0-9A-F]{2})" ?/>', _symbol),
     # An exponent or a note's number would become the last digit of an amount.
     ("word/", rb'(<w:vertAlign w:val="superscript" ?/>' + _TO_TEXT + rb")(?=-?\d)", rb"\1^"),
-    ("ppt/", rb'( baseline="[1-9]\d*"[^<>]*>(?:<[^<>]*>){0,20}?<a:t>)(?=-?\d)', rb"\1^"),
+    (
+        "xl/",
+        rb'(<vertAlign val="superscript" ?/>(?:<[^<>]*>){1,20}?<t(?: [^<>]*)?>)(?=-?\d)',
+        rb"\1^",
+    ),
+    (r".*\.x?html?$", rb"(<sup(?: [^<>]*)?>(?:<\w[^<>]*>){0,3})(?=-?\d)", rb"\1^"),
     (RTF_PART, rb"(\\super\b(?:\s*\\[a-z]+-?\d*){0,40}+\s*)(?=-?\d)", rb"\1^"),
     # Hidden text is read.
     ("word/", rb"(<w:vanish ?/>" + _TO_TEXT + rb")[^<]*", rb"\1"),
@@ -69,32 +66,9 @@ _REPAIRS: tuple[tuple[str, bytes, bytes | Callable[[re.Match[bytes]], bytes]], .
 
 
 def repaired(part: str, markup: bytes) -> bytes:
-    for prefix, pattern, replacement in _REPAIRS:
-        if part.startswith(prefix):
+    for parts, pattern, replacement in _REPAIRS:
+        if re.match(parts, part):
             markup = re.sub(pattern, replacement, markup)
     if part == "content.xml" and (raised := set(_ODF_SUPERSCRIPT.findall(markup))):
         markup = _ODF_NUMBER_SPAN.sub(lambda span: span[0] + b"^" * (span[1] in raised), markup)
     return markup
-
-
-def unhidden(xls: bytes) -> bytes:
-    """Show an old workbook's hidden rows and columns, which a filter may have left so."""
-    from olefile import OleFileIO
-
-    file = BytesIO(xls)
-    try:
-        container = OleFileIO(file, write_mode=True)
-        name = "Workbook" if container.exists("Workbook") else "Book"
-        records = bytearray(container.openstream(name).read())
-        start = 0
-        while start + _RECORD_HEADER.size <= len(records):
-            kind, length = _RECORD_HEADER.unpack_from(records, start)
-            start += _RECORD_HEADER.size
-            offset, flag = _HIDING_FLAGS.get(kind, (length, 0))
-            if offset < length:
-                records[start + offset] &= ~flag
-            start += length
-        container.write_stream(name, bytes(records))
-    except Exception as error:  # olefile has no one error for damage
-        raise corrupt("workbook") from error
-    return file.getvalue()

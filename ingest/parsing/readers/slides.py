@@ -15,6 +15,7 @@ from ingest.parsing.model import Block, BlockKind
 from ingest.parsing.readers.embedded import Pictures, figure
 from ingest.parsing.readers.flattening import MergedCell, as_list_item, plain_text, unmerged
 from ingest.parsing.readers.package import Package
+from ingest.parsing.readers.raised import marked, runs_of
 from ingest.parsing.source import Source
 from ingest.parsing.tables import table_blocks
 
@@ -65,8 +66,7 @@ def _figures(elements: Iterable[Element], package: Package) -> Iterator[Block]:
 
 
 def _text(element: Element) -> str:
-    runs = element.get("content") or ()
-    return "".join("\n" if run["type"] == "line_break" else run.get("text", "") for run in runs)
+    return marked(runs_of(element))
 
 
 def _list(element: Element) -> Iterator[Block]:
