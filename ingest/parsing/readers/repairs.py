@@ -47,6 +47,7 @@ _REPAIRS: tuple[tuple[str, bytes, bytes | Callable[[re.Match[bytes]], bytes]], .
         rb"\1^",
     ),
     (r".*\.x?html?$", rb"(<sup(?: [^<>]*)?>(?:<\w[^<>]*>){0,3})(?=-?\d)", rb"\1^"),
+    ("ppt/", rb'( baseline="[1-9]\d*"[^<>]*>(?:<[^<>]*>){0,20}?<a:t>)(?=-?\d)', rb"\1^"),
     (RTF_PART, rb"(\\super\b(?:\s*\\[a-z]+-?\d*){0,40}+\s*)(?=-?\d)", rb"\1^"),
     # Hidden text is read.
     ("word/", rb"(<w:vanish ?/>" + _TO_TEXT + rb")[^<]*", rb"\1"),

@@ -13,7 +13,8 @@ from ingest.parsing.readers.raised import RaisedNumbers
 from ingest.parsing.source import MIB, Source
 from ingest.parsing.tables import sheet_blocks
 
-MAX_IN_MEMORY_XML_BYTES = 8 * MIB
+# In memory, cells take some fifty times the size of their markup.
+MAX_IN_MEMORY_XML_BYTES = 2 * MIB
 HIDDEN_SHEETS = "The workbook's hidden sheets were not read."
 
 

@@ -131,4 +131,13 @@ def test_it_measures_the_text_layer_of_a_short_pdf_exactly(stored):
 def test_it_samples_a_long_pdf_from_end_to_end(stored):
     layer = text_layer(stored(make_pdf([""] * 150 + [TYPED] * 50)), password="", limits=Limits())
 
-    assert (layer.pages, layer.text_pages) == (200, pytest.approx(50, abs=5))
+    assert (layer.pages, layer.text_pages) == (40, 10)
+
+
+@pytest.mark.parametrize(("blank", "looked_at"), [(0, 2), (1, 10)])
+def test_it_stops_measuring_once_enough_is_typed(stored, blank, looked_at):
+    path = stored(make_pdf([""] * blank + [TYPED] * (10 - blank)))
+
+    layer = text_layer(path, password="", limits=Limits(), enough_share=0.2, enough_chars=5)
+
+    assert (layer.pages, layer.text_pages) == (looked_at, looked_at - blank)

@@ -1,4 +1,7 @@
+import gzip
+import zipfile
 from io import BytesIO
+from pathlib import Path
 
 import docx
 import pptx
@@ -91,10 +94,10 @@ def test_it_reads_an_epub(text_of):
         "</rootfiles></container>",
         "a.opf": '<package><manifest><item id="a" href="a.xhtml" media-type="application/xhtml+xml"'
         '/></manifest><spine><itemref idref="a"/></spine></package>',
-        "a.xhtml": "<html><body><h1>Tides</h1><p>They turn.</p></body></html>",
+        "a.xhtml": "<html><body><h1>Tides</h1><p>They turn 10<sup>3</sup> times.</p></body></html>",
     }
 
-    assert text_of("a.epub", make_zip(book)) == "Tides\n\nThey turn."
+    assert text_of("a.epub", make_zip(book)) == "Tides\n\nThey turn 10^3 times."
 
 
 def test_it_numbers_slides_past_a_blank_one_and_reads_their_notes(passages_of):
@@ -203,3 +206,24 @@ def test_it_marks_an_exponent_in_opendocument_and_rtf(text_of):
 
     assert text_of("a.odt", make_odf("text", body, style)) == "10^6"
     assert text_of("a.rtf", r"{\rtf1 10{\super\fs20 6}}") == "10^6"
+
+
+def test_it_sets_raised_numbers_apart_in_an_old_word_file(text_of):
+    # No library writes this format, so LibreOffice did.
+    content = gzip.decompress(Path(__file__).with_name("raised.doc.gz").read_bytes())
+    notes = set()
+
+    text = text_of("a.doc", content, notes=notes)
+
+    assert text == "It holds 10^6 litres on the 3rd\n\n|Plain|Raised|\n|-|-|\n|102|10^2|"
+    assert not notes
+
+
+def test_it_says_that_an_embedded_object_was_not_read(blocks_of):
+    file, notes = BytesIO(make_docx(["Words"])), set()
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr("word/media/image1.emf", b"drawn")
+
+    blocks_of("a.docx", file.getvalue(), notes=notes)
+
+    assert "embedded objects" in notes.pop()

@@ -1,15 +1,18 @@
 """What a PDF shows, where its text layer says something else or nothing."""
 
+import codecs
+import ctypes
 import re
 
 import pytest
+from pypdfium2 import PdfAttachment, PdfDocument, raw
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics, ttfonts
 
-from ingest.parsing import TextLine
-from tests.ingest.parsing.files import HEIGHT, WIDTH, drawn, picture
-from tests.samples import make_pdf
+from ingest.parsing import TextLine, skip_scan
+from tests.ingest.parsing.files import HEIGHT, WIDTH, drawn, make_zip, picture
+from tests.samples import make_pdf, saved
 
 PROSE = "The harbour board agreed that the mooring fees will rise."
 INVISIBLE = 3
@@ -37,21 +40,69 @@ def test_it_trusts_a_scans_text_layer_only_if_that_is_legible(text_of):
     assert text_of("a.pdf", scan_with_layer(noise), read_scan=ocr).startswith("As read")
 
 
-@pytest.mark.parametrize("shift", [0x80, 0xE000], ids=["accented", "private"])
-def test_it_reads_by_ocr_a_font_whose_letters_have_the_wrong_meaning(text_of, shift):
+def in_a_font_that_gives(meaning):
     def page(canvas):
         pdfmetrics.registerFont(ttfonts.TTFont("Vera", "Vera.ttf"))
         canvas.setPageCompression(0)
         canvas.setFont("Vera", 10)
-        for line in range(20):
+        for line in range(10):
             canvas.drawString(50, 700 - 14 * line, PROSE)
 
-    def shifted(entry):
-        return b"%s <%04X>" % (entry[1], int(entry[2], 16) + shift)
+    def remapped(entry):
+        return b"%s <%04X>" % (entry[1], ord(meaning(chr(int(entry[2], 16)))))
 
-    pdf = re.sub(rb"(<[0-9A-F]{2}>) <([0-9A-F]{4})>", shifted, drawn(page))
+    return re.sub(rb"(<[0-9A-F]{2}>) <([0-9A-F]{4})>", remapped, drawn(page))
 
-    assert text_of("a.pdf", pdf, read_scan=ocr).startswith("As read")
+
+def rot13(letter):
+    return codecs.encode(letter, "rot13")
+
+
+@pytest.mark.parametrize(
+    "meaning",
+    [lambda letter: chr(ord(letter) + 0x80), lambda letter: chr(ord(letter) + 0xE000), rot13],
+    ids=["accented", "private", "other letters"],
+)
+def test_it_reads_by_ocr_a_font_whose_letters_have_the_wrong_meaning(text_of, meaning):
+    assert text_of("a.pdf", in_a_font_that_gives(meaning), read_scan=ocr).startswith("As read")
+
+
+def test_it_says_so_when_ocr_cannot_read_such_a_font(blocks_of):
+    blocks_of("a.pdf", in_a_font_that_gives(rot13), read_scan=skip_scan, notes=(notes := set()))
+
+    assert "font" in notes.pop()
+
+
+def test_it_keeps_unlikely_letters_that_are_really_printed(text_of):
+    codes = "XKCD-BFGH MNPQ-RSTV WXZB-CDFG HJKL-MNPQ " * 2
+
+    def slipping_ocr(key, draw):
+        return [TextLine(codes.replace("Q", "O") * 2, (0.1, 0.1, 0.9, 0.2))]
+
+    pdf = drawn(lambda canvas: [canvas.drawString(9, y, codes) for y in (700, 600)])
+
+    assert text_of("a.pdf", pdf, read_scan=slipping_ocr).split() == codes.split() * 2
+
+
+def test_it_reads_attached_files_and_names_those_that_it_cannot(blocks_of):
+    pdf, notes = PdfDocument(make_pdf([PROSE])), set()
+    pdf.new_attachment("fees.pdf").set_data(make_pdf(["Ten euros"]))
+    pdf.new_attachment("logs.zip").set_data(make_zip({"a": "b"}))
+    pin = raw.FPDFPage_CreateAnnot(page := pdf[0], raw.FPDF_ANNOT_FILEATTACHMENT)
+    name = ctypes.create_string_buffer("note.txt\0".encode("utf-16-le"))
+    pinned = raw.FPDFAnnot_AddFileAttachment(pin, ctypes.cast(name, raw.FPDF_WIDESTRING))
+    PdfAttachment(pinned, pdf).set_data(b"Pay by May")
+    raw.FPDFPage_CloseAnnot(pin)
+    page.close()
+
+    blocks = blocks_of("a.pdf", saved(pdf), notes=notes)
+
+    assert [(b.page, b.headings, b.text) for b in blocks if b.kind == "paragraph"] == [
+        (1, (), PROSE),
+        (None, ("fees.pdf",), "Ten euros"),
+        (None, ("note.txt",), "Pay by May"),
+    ]
+    assert "'logs.zip' was not read" in notes.pop()
 
 
 def test_it_reads_by_ocr_letters_drawn_as_outlines_over_a_page_number(text_of):

@@ -1,13 +1,18 @@
 import datetime as dt
+import gzip
+import zipfile
 from io import BytesIO
+from pathlib import Path
 
 import openpyxl
 import pytest
 import xlsxwriter
 import xlwt
+from PIL import Image
 
+from ingest.parsing import TextLine
 from ingest.parsing.readers import workbook
-from tests.ingest.parsing.files import make_odf
+from tests.ingest.parsing.files import encoded, make_odf, picture
 from tests.samples import saved
 
 
@@ -159,8 +164,7 @@ def test_it_reads_the_hidden_rows_and_columns_of_an_old_workbook(text_of):
     assert text_of("a.xls", saved(book)) == "|Pier|Fee|\n|-|-|\n|North|3|"
 
 
-def test_it_shows_a_formula_that_was_never_calculated(blocks_of):
-    book = openpyxl.Workbook()
+def test_it_shows_a_formula_that_was_never_calculated(blocks_of, book):
     filled(book.active, ["Boats", "Fee"], [2, "=A2*3"])
 
     assert blocks_of("a.xlsx", saved(book))[-1].rows == (("2", "=A2*3"),)
@@ -177,3 +181,42 @@ def test_it_reads_the_text_boxes_of_visible_sheets(blocks_of):
     last = blocks_of("a.xlsx", file.getvalue())[-1]
 
     assert (last.headings, last.text) == (("Fees",), "Fees exclude tax.")
+
+
+@pytest.mark.usefixtures("book")
+def test_it_sets_a_raised_number_apart(text_of):
+    with xlsxwriter.Workbook(file := BytesIO()) as new:
+        new.add_worksheet().write_rich_string(0, 0, "10", new.add_format({"font_script": 1}), "6")
+    old = xlwt.Workbook()
+    sheet = old.add_sheet("Sheet")
+    sheet.write(0, 0, "106")
+    sheet.write_rich_text(0, 1, ["10", ("6", xlwt.easyfont("escapement superscript"))])
+
+    assert "10^6" in text_of("a.xlsx", file.getvalue())
+    assert "|106|10^6|" in text_of("a.xls", saved(old))
+
+
+def test_it_says_that_hidden_sheets_were_not_read(blocks_of):
+    new, old = openpyxl.Workbook(), xlwt.Workbook()
+    new.create_sheet().sheet_state = "hidden"
+    old.add_sheet("Shown")
+    old.add_sheet("Hidden").visibility = 1
+
+    for content in saved(new), saved(old):
+        blocks_of("a", content, notes=(notes := set()))
+        assert notes == {workbook.HIDDEN_SHEETS}
+
+
+def test_it_reads_a_picture_pasted_into_an_old_or_open_workbook(blocks_of):
+    # No library puts a PNG into an .xls, so LibreOffice did.
+    xls = gzip.decompress(Path(__file__).with_name("picture.xls.gz").read_bytes())
+    ods = BytesIO(make_odf("spreadsheet", "<table:table/>"))
+    with zipfile.ZipFile(ods, "a") as archive:
+        archive.writestr("Pictures/1.png", encoded(picture((400, 300))))
+
+    def ocr(key, draw):
+        return [TextLine(str(Image.open(BytesIO(draw())).size), (0, 0, 1, 1))]
+
+    for content in xls, ods.getvalue():
+        figure, words = blocks_of("a", content, read_scan=ocr)[-2:]
+        assert (figure.kind, words.text) == ("figure", "(400, 300)")

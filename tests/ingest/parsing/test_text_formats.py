@@ -15,6 +15,14 @@ def test_it_reads_text_in_any_common_encoding(text_of, text, encoding):
     assert text_of("a.txt", text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("text", [CHINESE, FRENCH, RUSSIAN, "The café opens at nine."])
+def test_a_stray_byte_spoils_only_itself(text_of, text):
+    notes = set()
+
+    assert text_of("a.txt", b"A\x92 " + text.encode(), notes=notes) == f"A\ufffd {text}"
+    assert "could not be decoded" in notes.pop()
+
+
 def test_it_finds_the_encoding_after_a_long_ascii_start(blocks_of):
     content = "Plain words.\n\n" * 20_000 + FRENCH
 

@@ -15,7 +15,7 @@ from PIL import Image
 
 from ingest import web
 from ingest.parsing import parse, skip_scan
-from ingest.web import browser, drawing
+from ingest.web import browser, drawing, unprivileged
 from tests.conftest import require
 from tests.support.waiting import eventually
 
@@ -28,6 +28,7 @@ def capture(tmp_path, monkeypatch):
     require(web.chromium_path(), "Chromium")
     # Not under tmp_path, which is too long for the name of Chromium's socket.
     scratch = Path(tempfile.mkdtemp())
+    scratch.chmod(0o755)
     monkeypatch.setenv("TMPDIR", str(scratch))
     monkeypatch.setattr(tempfile, "tempdir", None)
 
@@ -181,6 +182,32 @@ def test_a_file_that_never_comes_does_not_hold_the_page(capture, site, monkeypat
 
     assert (text_of(drawn), len(drawn.tiles)) == ("Before\nAfter", 1)
     assert "still loading" in " ".join(drawn.notes)
+
+
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root is refused the sandbox")
+
+
+@as_root
+def test_root_draws_a_page_as_nobody(capture, site):
+    def owners(_):
+        started = psutil.Process().children(recursive=True)
+        users = {each.uids().real for each in started if "--type=" in " ".join(each.cmdline())}
+        return 200, {}, f"document.write({list(users)})"
+
+    site.pages["/owners.js"] = owners
+
+    assert text_of(capture("<script src=owners.js></script>", site.url)) == "65534"
+
+
+@as_root
+def test_no_script_runs_where_nothing_confines_the_browser(capture, monkeypatch):
+    monkeypatch.setattr(unprivileged, "can_run", lambda *_: False)
+    script = "<script>document.write('Scripted')</script>"
+
+    drawn = capture(f'<p style="height: 1500px">Typed</p>{script}<iframe srcdoc="{script}">')
+
+    assert (text_of(drawn), len(drawn.tiles)) == ("Typed", 2)
+    assert "scripts were not run" in " ".join(drawn.notes)
 
 
 def test_text_that_a_script_wipes_is_kept(capture):

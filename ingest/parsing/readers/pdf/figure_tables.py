@@ -147,7 +147,7 @@ def _header(lines: Sequence[PrintedLine], columns: Sequence[Span]) -> Row:
             if spread and share % 2 and line is not lines[0]:
                 # Over the middle column, a word may be the first line of that column's own name.
                 spread = not cell.text.isalpha()
-            for column in group if spread else [_nearest(cell, columns)]:
+            for column in group if spread else [_column_of(cell, columns)]:
                 labels[column + 1].append(cell.text)
     return tuple(" ".join(words) for words in labels)
 
@@ -157,11 +157,11 @@ def _row(line: PrintedLine, columns: Sequence[Span]) -> Row:
     texts = [[cell.text for cell in line.cells[: len(line.cells) - len(figures)]]]
     texts += [[] for _ in columns]
     for cell in figures:
-        texts[_nearest(cell, columns) + 1].append(cell.text)
+        texts[_column_of(cell, columns) + 1].append(cell.text)
     return tuple(" ".join(words) for words in texts)
 
 
-def _nearest(cell: Cell, columns: Sequence[Span]) -> int:
+def _column_of(cell: Cell, columns: Sequence[Span]) -> int:
     return nearest((cell.left, cell.right), enumerate(columns))
 
 

@@ -10,7 +10,7 @@ from more_itertools import sliced
 MIN_LETTERS = 60
 MIN_SHARE_OF_PAGE = 0.1
 # Well under the shares in any language that is written in Latin letters.
-LEAST_SHARES = {"aeiouy": 0.25, "aeilnorstu": 0.48}
+LEAST_SHARES = {"aeiouy": 0.25, "aeilnorstu": 0.48, "acdehiklmnoprstuy": 0.7}
 RUN_LETTERS = 4
 MIN_AGREEMENT = 0.25
 

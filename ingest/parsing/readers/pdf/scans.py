@@ -17,12 +17,14 @@ MIN_SCAN_COVERAGE = 0.3
 MAX_PAGE_LABEL_CHARS = 50
 MIN_LEGIBLE_SHARE = 0.4
 MIN_GAIN = 1.2
+MIN_GAIN_OVER_WRONG_LETTERS = 0.5
 # Of the characters but spaces. Above it, OCR could not gain enough.
-SOUND_LEGIBLE_SHARE = 0.7
+SOUND_LEGIBLE_SHARE = 0.8
 
 # What a font gives when its letters have no meaning or the wrong one: private and unknown
 # characters, or runs of accented letters longer than any language has.
 _JUNK = re.compile(r"[\ue000-\uf8ff\ufffd]{3,}|[\xa1-\xff]{4,}")
+_NO_LETTERS = re.compile(r"[\x00-\x1f\ue000-\uf8ff]{4}")
 # Words, amounts, and the scripts in which one character says as much.
 _LEGIBLE = re.compile(r"[^\W_]{3,}|\d[\d.,]*\d|[\u0900-\u0e7f\u3040-\ud7a3]")
 
@@ -46,19 +48,18 @@ def scanned_blocks(page: ParsedPage, pdf: Pdf, source: Source) -> list[Block]:
         picture = pdf.draw(page, SCAN_DPI)
         return None if picture.is_solid_fill else picture.image_bytes
 
-    unlikely = fonts.unlikely_letters(page.text_items)
-    if not unlikely and not _may_hide_text(page):
-        return []
-    blocks = list(scan_blocks(source.scan(f"page-{page.page_num}", draw), page.page_num))
-    typed, reading = _typed(page), plain_text(blocks)
+    typed, unlikely = _typed(page), fonts.unlikely_letters(page.text_items)
+    blocks, reading = [], ""
+    if unlikely or _may_hide_text(page, typed):
+        blocks = list(scan_blocks(source.scan(f"page-{page.page_num}", draw), page.page_num))
+        reading = plain_text(blocks)
+    is_wrong = not fonts.are_seen(unlikely, reading)
     # Typed text is exact, so it gives way only where OCR finds clearly more, as not in a photo.
-    if not typed or _legible(reading) > MIN_GAIN * _legible(typed):
+    gain = MIN_GAIN_OVER_WRONG_LETTERS if is_wrong else MIN_GAIN
+    if blocks and (not typed or _legible(reading) > gain * _legible(typed)):
         return blocks
-    if fonts.are_seen(unlikely, reading):
-        return []
-    if 2 * _legible(reading) > _legible(typed):
-        return blocks
-    source.note("A font of the PDF seems to give the wrong letters, and OCR could not read it.")
+    if is_wrong or _NO_LETTERS.search(typed):
+        source.note("Some text is in a font that gives no letters or wrong ones, and is misread.")
     return []
 
 
@@ -70,8 +71,7 @@ def _has_more_than_text(page: ParsedPage) -> bool:
     return has_shapes or width * height >= MIN_SCAN_COVERAGE * page.width * page.height
 
 
-def _may_hide_text(page: ParsedPage) -> bool:
-    typed = _typed(page)
+def _may_hide_text(page: ParsedPage, typed: str) -> bool:
     # Letters may be drawn as outlines.
     if not typed:
         return bool(page.content_bounds)
