@@ -5,12 +5,11 @@ It does without the vendor's SDK, which holds each upload and each result in mem
 
 from ingest.knowhere.client import RemoteJob, download, ping, poll, start
 from ingest.knowhere.errors import JobLost
-from ingest.knowhere.reading import doc_nav, figures, passages, section_summaries, top_summary
+from ingest.knowhere.reading import figures, passages, section_summaries, top_summary
 
 __all__ = [
     "JobLost",
     "RemoteJob",
-    "doc_nav",
     "download",
     "figures",
     "passages",

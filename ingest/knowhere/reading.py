@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from ingest.knowhere.result import Chunk, Result, Section, open_result
 from ingest.parsing import Block, BlockKind, Figure, Passage, chunk
@@ -20,8 +20,6 @@ Headings = tuple[str, ...]
 
 # The service's name for what comes before the first heading.
 PREAMBLE = ("Root",)
-MAX_SECTIONS = 2000
-MAX_SECTION_SUMMARY_CHARS = 400
 
 _ASSET_KINDS: dict[str, Literal["image", "table"]] = {"image": "image", "table": "table"}
 # The service marks where an asset stood with its path, and begins its summary with a serial number.
@@ -62,28 +60,6 @@ def figures(zip_path: Path) -> Iterator[Figure]:
                     headings=headings,
                     caption=_description(item),
                 )
-
-
-def doc_nav(zip_path: Path) -> list[dict[str, Any]] | None:
-    """Give the tree of sections. A path is the file's name, then the headings."""
-    with open_result(zip_path) as result:
-        sections, name = result.navigation().sections, result.file_name
-    room = iter(range(MAX_SECTIONS))
-
-    def nodes(siblings: list[Section], level: int) -> list[dict[str, Any]]:
-        return [
-            {
-                "path": "/".join((clean_line(name), *_headings(section.path, name))),
-                "level": level,
-                "title": clean_line(section.title),
-                "summary": clean_line(section.summary)[:MAX_SECTION_SUMMARY_CHARS],
-                "chunk_count": section.chunk_count,
-                "children": nodes(section.children, level + 1),
-            }
-            for section, _ in zip(siblings, room, strict=False)
-        ]
-
-    return nodes(sections, 1) or None
 
 
 def section_summaries(zip_path: Path) -> dict[Headings, str]:

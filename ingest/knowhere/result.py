@@ -63,9 +63,7 @@ class Chunk(_Record):
 
 class Section(_Record):
     title: str = ""
-    path: str = ""
     summary: str = ""
-    chunk_count: int = 0
     children: list["Section"] = []
 
 
