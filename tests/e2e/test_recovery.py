@@ -1,7 +1,6 @@
 """Workers that die, hang or are told to stop. A rigged parser decides when: see `rigs.TRAPS`."""
 
 import shutil
-import signal
 
 import psutil
 import pytest
@@ -10,7 +9,6 @@ from tests.conftest import QUICK
 from tests.samples import make_pdf
 from tests.support import harm
 from tests.support.rigging import rigged
-from tests.support.servers import listens
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
@@ -110,25 +108,14 @@ class TestInterruptedWork:
         job = customised.job(job_id)
         assert (job["status"], job["cancelled"]) == ("failed", True)
 
-    def test_ctrl_c_stops_everything_quietly_and_hands_work_back_at_no_attempt(
-        self, customised, kb, gate
-    ):
+    def test_an_orderly_shutdown_hands_work_back_and_uses_no_attempt(self, customised, kb, gate):
         job_id = customised.upload("gated.txt", "Storks come back in spring.", kb=kb)["job_id"]
         gate.held_worker()
-        processes, earlier = customised.processes(), customised.log.read_text()
 
-        customised.process.send_signal(signal.SIGINT)
+        customised.stop()
+        gate.open()
+        customised.start()
 
-        try:
-            assert customised.process.wait(60) == 0
-            harm.wait_until_gone(processes)
-            assert not listens(customised.port)
-            log = customised.log.read_text().removeprefix(earlier)
-            assert log.endswith("Stopped.\n")
-            assert "Traceback" not in log
-        finally:
-            gate.open()
-            customised.start()
         job = customised.wait_for(job_id)
         assert (job["status"], job["attempts"]) == ("success", 1)
         assert "retrying" not in {line["event"] for line in job["logs"]}

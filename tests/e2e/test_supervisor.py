@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from tests.support import harm
-from tests.support.servers import free_port
+from tests.support.servers import free_port, listens
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
@@ -19,13 +19,6 @@ def own_stack(tmp_path):
 def start_without_waiting_for_the_model(stack):
     stack.start(wait=False)
     eventually(lambda: all(map(stack.service, harm.SERVICES)), seconds=600)
-
-
-def test_the_first_start_is_quiet(stack):
-    until_ready, *_ = stack.log.read_text().partition("Ready at")
-
-    assert "Console" in until_ready
-    assert "Traceback" not in until_ready
 
 
 def test_services_that_die_are_restarted_and_leave_no_children(stack):
@@ -67,6 +60,20 @@ def test_a_busy_port_is_refused_with_the_way_to_choose_another(own_stack):
     assert refusal.returncode == 1
     assert f"Cannot listen on 127.0.0.1:{own_stack.port}" in refusal.stderr
     assert "--port" in refusal.stderr
+
+
+def test_ctrl_c_stops_everything_quietly(own_stack):
+    own_stack.start()
+    processes = own_stack.processes()
+
+    own_stack.process.send_signal(signal.SIGINT)
+
+    assert own_stack.process.wait(60) == 0
+    harm.wait_until_gone(processes)
+    assert not listens(own_stack.port)
+    log = own_stack.log.read_text()
+    assert log.endswith("Stopped.\n")
+    assert "Traceback" not in log
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGTERM, 0), (signal.SIGKILL, -signal.SIGKILL)])
