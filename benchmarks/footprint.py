@@ -33,7 +33,8 @@ def pss(stack):
 
 
 def cpu_seconds(stack):
-    return total(stack, lambda process: process.cpu_times().user + process.cpu_times().system)
+    """Each process's own, and that of its children that have ended."""
+    return total(stack, lambda process: sum(process.cpu_times()[:4]))
 
 
 @contextmanager
@@ -57,7 +58,7 @@ def second_start(stack):
     stack.stop()
     started = time.perf_counter()
     stack.start()
-    print(f"Second start: {time.perf_counter() - started:.1f} s")
+    print(f"Second start: {time.perf_counter() - started:.1f} s, {cpu_seconds(stack):.1f} s of CPU")
 
 
 def at_rest(stack):

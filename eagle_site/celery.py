@@ -1,4 +1,5 @@
 import os
+import sys
 import warnings
 
 from celery import Celery, signals
@@ -25,7 +26,10 @@ def import_the_tasks_of_plugins(**_: object) -> None:
     host()
 
 
+_import_path = sys.path.copy()
 app = Celery("eagle_rag")
+# Celery has put the working folder first, where a user's ingest.py would take the place of ours.
+sys.path[:] = _import_path
 app.conf.update(settings.CELERY)
 app.set_default()
 app.autodiscover_tasks(["ingest", "ops"])

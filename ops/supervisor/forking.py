@@ -17,6 +17,7 @@ from django.core.management.base import CommandError
 from setproctitle import setproctitle
 
 from ingest.jobs.kinds import HANDLERS
+from ingest.parsing.encoding import encoding_of
 from ops.supervisor.process import STOP_GRACE, ProcessGroup
 from ops.supervisor.services import MANAGE
 from retrieval.management.base import failures_in_words
@@ -85,6 +86,8 @@ def _preload() -> None:
     gc.disable()
     for module in SHARED_MODULES:
         import_module(module)
+    # Its first use loads 30 MB of tables.
+    encoding_of(b"any text")
     # Otherwise the collector's bookkeeping would copy every shared page.
     gc.freeze()
     gc.enable()

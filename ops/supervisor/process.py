@@ -1,6 +1,7 @@
 """A program forked from the supervisor, in a process group that cannot outlive it."""
 
 import atexit
+import logging
 import multiprocessing
 import os
 import signal
@@ -77,10 +78,12 @@ class ProcessGroup:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+        # Before Python 3.13, multiprocessing runs no exit handler, and so loses the last log lines.
+        atexit._clear()
+        atexit.register(logging.shutdown)
         try:
             program()
         finally:
-            # multiprocessing would skip them, and so lose the last log lines and spans.
             atexit._run_exitfuncs()
 
     def _start_guard(self) -> None:

@@ -5,6 +5,7 @@ import signal
 import socket
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from types import MappingProxyType
@@ -14,8 +15,10 @@ from django.conf import settings
 
 from ingest.jobs import reconciler
 from ingest.models import Heartbeat, Queue
+from ingest.pipeline.reading import tokenizer_for
 from retrieval import encoders, local_ports, vision
 from retrieval.errors import Component, EagleError
+from retrieval.inference.errors import ModelError
 from retrieval.milvus import connection as milvus
 from retrieval.milvus import lite
 
@@ -67,8 +70,9 @@ def plan(
     if milvus.is_embedded():
         ports[Component.MILVUS] = _private_port(taken=[port, *ports.values()])
         services.append(_milvus_lite(ports[Component.MILVUS]))
+    share = partial(_share_tokenizer, text_models)
     services += [
-        Service(queue, [*MANAGE, "worker", queue], partial(_serves, queue))
+        Service(queue, [*MANAGE, "worker", queue], partial(_serves, queue), before_start=share)
         for queue in Queue.values
     ]
     services.append(Service("beat", [*MANAGE, "beat"], partial(_has_heartbeat, Heartbeat.BEAT)))
@@ -105,6 +109,14 @@ def _milvus_lite(port: int) -> Service:
         stops_last=True,
         before_start=lite.remove_half_made_collections,
     )
+
+
+def _share_tokenizer(downloaded: Sequence[str]) -> None:
+    """Loaded before the workers are forked, one copy serves them all."""
+    if (model := settings.EAGLE.embedding.text.model) in downloaded:
+        # A worker will meet the same error, and report it.
+        with suppress(ModelError):
+            tokenizer_for(model)
 
 
 def _private_port(*, taken: Sequence[int]) -> int:

@@ -1,5 +1,8 @@
+import atexit
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +18,11 @@ class EagleCommand(BaseCommand):
     # The checks import every view; `up` runs them once for all.
     requires_system_checks = []
 
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Or Python would spend a third of a second collecting what exiting frees anyway.
+        atexit.register(gc.freeze)
+        super().run_from_argv(argv)
+
     def execute(self, *args: Any, **options: Any) -> Any:
         with failures_in_words():
             return super().execute(*args, **options)
@@ -24,6 +32,10 @@ class EagleCommand(BaseCommand):
         with suppress(OperationalError):
             connection.ensure_connection()
         connection.close()
+
+    def load_milvus_client(self) -> None:
+        """Loaded on first use, it would take most of the time that a probe or a search may."""
+        import_module("pymilvus")
 
 
 @contextmanager

@@ -51,8 +51,8 @@ class Command(EagleCommand):
         for handler in HANDLERS.values():
             if handler.queue == queue:
                 import_string(handler.runner)
-        if queue in (Queue.KNOWHERE, Queue.OPS):
-            import pymilvus  # noqa: F401
+        if queue != Queue.ROUTER:
+            self.load_milvus_client()
         if queue == Queue.KNOWHERE:
             from ingest.pipeline.reading import tokenizer_for
 

@@ -8,9 +8,7 @@ class Command(EagleCommand):
     help = "Probe every dependency. Exits with 1 if any is down."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # Loaded on first use, it would take most of its probe's time.
-        import pymilvus  # noqa: F401
-
+        self.load_milvus_client()
         report = check_health()
         styles = {State.UP: self.style.SUCCESS, State.DOWN: self.style.ERROR}
         for name, found in report.dependencies.items():

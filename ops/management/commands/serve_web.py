@@ -14,9 +14,6 @@ from retrieval.management.base import EagleCommand
 
 logger = logging.getLogger(__name__)
 
-# Loaded before the port opens, so that the first request is as fast as the rest.
-NEEDED_BY_REQUESTS = (settings.ROOT_URLCONF, "pymilvus")
-
 
 class Command(EagleCommand):
     help = "Run the web server, Daphne. `up` does this for you."
@@ -41,8 +38,9 @@ class Command(EagleCommand):
                 "timeout": 5,
                 "reconnect_timeout": 5,
             }
-        for module in NEEDED_BY_REQUESTS:
-            import_module(module)
+        # Before the port opens, so that the first request is as fast as the rest.
+        import_module(settings.ROOT_URLCONF)
+        self.load_milvus_client()
         if settings.EAGLE.minio.endpoint:
             import_module("retrieval.stores.s3")
         application = import_string(settings.ASGI_APPLICATION)

@@ -24,9 +24,7 @@ class Command(EagleCommand):
     def handle(self, *args: Any, kb: str, questions: Path, top_k: int, **options: Any) -> None:
         if not 1 <= top_k <= MAX_TOP_K:
             raise CommandError(f"--top-k must be from 1 to {MAX_TOP_K}.")
-        # Loaded on first use, it would take most of the first question's time.
-        import pymilvus  # noqa: F401
-
+        self.load_milvus_client()
         report = evaluate(kb_name=kb, path=questions, top_k=top_k)
         depths = [depth for depth in HIT_RATE_DEPTHS if depth < top_k] + [top_k]
         figures = {f"mrr@{top_k}": report.mean_reciprocal_rank}

@@ -31,7 +31,7 @@ class Command(EagleCommand):
         )
         if not form.is_valid():
             raise CommandError("; ".join(f"{name}: {why[0]}" for name, why in form.errors.items()))
-        self.load_libraries()
+        self.load_milvus_client()
         results = search(form.to_request(FULL_ACCESS))
         for degradation in results.degraded:
             self.stderr.write(f"Results may be incomplete. {degradation.reason}.")
@@ -47,7 +47,3 @@ class Command(EagleCommand):
             self.stdout.write(f"   {printable(chunk.content)[:PREVIEW_LENGTH]}")
         if not results.hits:
             self.stdout.write("Nothing found.")
-
-    def load_libraries(self) -> None:
-        """Loaded on first use, pymilvus would take most of the dense retriever's time."""
-        import pymilvus  # noqa: F401
