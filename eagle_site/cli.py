@@ -19,6 +19,8 @@ def main() -> None:
     # Our children are started with `python -m`, which would prefer a user's ./ingest.py to ours.
     if Path.cwd() != Path(__file__).resolve().parents[1]:
         os.environ["PYTHONSAFEPATH"] = "1"
+    # numpy's products here are small, and its idle threads would spin on a core after each.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "eagle_site.settings")
     try:
         # Becomes Celery's current app, and reads the settings so that a bad one stops us here.

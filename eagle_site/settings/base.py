@@ -106,10 +106,11 @@ else:
                 # A deferred transaction that starts to write fails at once instead of waiting.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
-                # FULL, because an accepted upload has to outlast a power cut.
-                # A document's keywords touch hundreds of pages, and the next one's many the same.
                 "init_command": (
-                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+                    "PRAGMA journal_mode=WAL;"
+                    # An accepted upload has to outlast a power cut.
+                    "PRAGMA synchronous=FULL;"
+                    # A document's keywords touch hundreds of pages, and the next one's the same.
                     "PRAGMA wal_autocheckpoint=10000"
                 ),
             },

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from retrieval.keywords.common_terms import without_common
 from retrieval.keywords.postings import ENTRY
 from retrieval.keywords.terms import is_unspaced, terms_of
 from retrieval.models import Posting
@@ -21,7 +22,7 @@ def best_chunks(query: str, scope: Scope, *, limit: int) -> dict[int, float]:
 
     1.0 is a chunk of average length that holds each term once; repeats can exceed it.
     """
-    terms = set(terms_of(query))
+    terms = without_common(set(terms_of(query)), scope)
     packed: dict[str, list[bytes | memoryview]] = defaultdict(list)
     rows = scope.narrow(Posting.objects.filter(kb__in=scope.kb_ids, term__in=terms))
     for term, entries in rows.values_list("term", "entries"):
@@ -43,7 +44,9 @@ def best_chunks(query: str, scope: Scope, *, limit: int) -> dict[int, float]:
 
     candidates, slots = np.unique(np.concatenate(chunk_ids), return_inverse=True)
     scores = np.bincount(slots, np.concatenate(gains)) / query_weight
-    best = np.argsort(-scores, kind="stable")[:limit]
+    last_place = np.partition(scores, -limit)[-limit] if len(scores) > limit else 0
+    contenders = np.flatnonzero(scores >= last_place)
+    best = contenders[np.argsort(-scores[contenders], kind="stable")[:limit]]
     return dict(zip(candidates[best].tolist(), scores[best].tolist(), strict=True))
 
 

@@ -95,7 +95,8 @@ def _project(attention: Any, states: Tensor, cos: Tensor, sin: Tensor) -> list[T
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
-    scores = (query @ key.transpose(-2, -1)) * int(query.shape[-1]) ** -0.5
+    scale: float = int(query.shape[-1]) ** -0.5
+    scores = (query @ key.transpose(-2, -1)) * scale
     return (scores if mask is None else scores + mask).softmax(dim=-1) @ value
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retrieval.keywords import bm25
+from retrieval.keywords import bm25, common_terms
 from retrieval.keywords.terms import MAX_TERM_LENGTH, terms_of
 from retrieval.models import Chunk
 from retrieval.scope import Scope
@@ -45,6 +45,19 @@ def test_the_order_of_a_codes_parts_counts(kb, asked):
     best, *_ = bm25.best_chunks(asked, Scope([kb]), limit=10)
 
     assert Chunk.objects.get(id=best).content == "AB-12-34"
+
+
+def test_a_large_scope_leaves_out_the_words_that_most_of_it_holds(kb, monkeypatch):
+    monkeypatch.setattr(common_terms, "LARGE_SCOPE", 1)
+    add("log.txt", *["the kayak is on the quay"] * 20)
+    for name in ("red", "blue", "green"):
+        add(f"{name}.txt", f"the {name} boat is on the water")
+
+    def kept(query):
+        return common_terms.without_common(set(terms_of(query)), Scope([kb]))
+
+    assert kept("is the red kayak on the moon") == {"red", "kayak", "moon"}
+    assert len(kept("is the boat on the")) == 3
 
 
 def test_rare_words_count_most_and_another_kb_changes_no_score(kb):
