@@ -8,7 +8,13 @@ from pathlib import Path
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
+from eagle_site.config import load_config
 from ops.telemetry import tracing
+
+NEED_NO_DATA = {
+    *("up", "setup", "migrate", "restore", "serve_text_model", "serve_vision_model"),
+    *("check", "makemigrations", "help", "--help", "-h"),
+}
 
 
 def main() -> None:
@@ -23,6 +29,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "eagle_site.settings")
     try:
+        if sys.argv[1:] and sys.argv[1] not in NEED_NO_DATA and "--help" not in sys.argv:
+            _refuse_in_wrong_folder()
         # Becomes Celery's current app, and reads the settings so that a bad one stops us here.
         import eagle_site.celery  # noqa: F401
     except ImproperlyConfigured as error:
@@ -34,3 +42,14 @@ def main() -> None:
         execute_from_command_line(sys.argv)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _refuse_in_wrong_folder() -> None:
+    """Loading the settings would leave an empty installation among the user's files."""
+    config = load_config()
+    is_chosen = config.postgres.dsn or "data_dir" in config.storage.model_fields_set
+    if not is_chosen and not (config.storage.data_dir / "eagle.sqlite3").exists():
+        raise ImproperlyConfigured(
+            f"There is no installation in {config.storage.data_dir}. Run this from the folder "
+            "where `up` was started, or set EAGLE_RAG_STORAGE__DATA_DIR."
+        )

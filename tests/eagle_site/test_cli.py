@@ -34,6 +34,17 @@ def test_ctrl_c_ends_a_command_without_a_traceback(monkeypatch):
         run(monkeypatch, interrupt, "ingest")
 
 
+def test_a_command_in_the_wrong_folder_says_so_and_leaves_nothing(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONSAFEPATH", "")
+    monkeypatch.delenv("EAGLE_RAG_STORAGE__DATA_DIR")
+
+    with pytest.raises(SystemExit, match="There is no installation in"):
+        run(monkeypatch, pytest.fail, "search", "ferry")
+
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_version_is_ours(monkeypatch, capsys, settings):
     run(monkeypatch, pytest.fail, "--version")
 

@@ -9,7 +9,7 @@ from more_itertools import chunked
 from tqdm import tqdm
 
 from ingest.management.progress import wait_for
-from ingest.models import Status, TaskAudit
+from ingest.models import Pipeline, Status, TaskAudit
 from ingest.services import folders
 from ingest.services.syncing import Sync
 from ingest.services.uploads import Receipt
@@ -76,6 +76,9 @@ class Command(EagleCommand):
         unfinished = (DocumentStatus.PENDING, DocumentStatus.INDEXING)
         if count := documents.filter(figures_status__in=unfinished).count():
             self.stdout.write(f"The pictures of {counted(count, 'document')} are still to come.")
+            followers = TaskAudit.objects.filter(kb=kb, pipeline=Pipeline.FIGURES)
+            if held_up := followers.filter(status=Status.RETRYING).first():
+                self.stderr.write(printable(f"They are held up: {held_up.error}"))
         if count := documents.filter(figures_status=DocumentStatus.FAILED).count():
             self.stderr.write(
                 f"The pictures of {counted(count, 'document')} are missing. "

@@ -35,8 +35,9 @@ class Command(EagleCommand):
         try:
             services.try_to_listen(host, port)
         except (OSError, OverflowError) as error:
+            reason = str(error).partition(" (while")[0]
             raise CommandError(
-                f"Cannot listen on {host}:{port} ({error}). Choose another with --port, "
+                f"Cannot listen on {host}:{port} ({reason}). Choose another with --port, "
                 "or `make run PORT=...`."
             ) from None
         self.check(tags=["eagle"])
