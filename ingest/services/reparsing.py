@@ -8,6 +8,9 @@ from ingest.services import jobs, knowledge_bases
 from retrieval.errors import Conflict
 from retrieval.models import Document, DocumentStatus, KnowledgeBase
 
+# A document's text is swapped in one transaction, for which SQLite's other writers wait.
+MAX_CHUNKS = 10_000
+
 
 @transaction.atomic
 def reparse_document(*, document: Document) -> TaskAudit:
@@ -15,6 +18,11 @@ def reparse_document(*, document: Document) -> TaskAudit:
     knowledge_bases.lock(document.kb)
     if not Document.objects.live().filter(pk=document.pk, status=DocumentStatus.READY).exists():
         raise Conflict("Only a ready document can be parsed again. Retry its job instead.")
+    if document.chunk_count > MAX_CHUNKS:
+        raise Conflict(
+            f"A document of more than {MAX_CHUNKS:,} chunks cannot be parsed again. "
+            "Delete it, and upload it again."
+        )
     for job in document.jobs.select_for_update():
         if job.is_finished:
             jobs.close_dead_letter(job, DeadLetter.Outcome.REPLAYED)

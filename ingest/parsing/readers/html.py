@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from ingest.parsing.encoding import read_text
 from ingest.parsing.errors import UnreadableFile
 from ingest.parsing.model import Block, BlockKind
+from ingest.parsing.readers import raised
 from ingest.parsing.readers.embedded import Pictures, figure
 from ingest.parsing.readers.flattening import (
     STRIKE_MARK,
@@ -27,7 +28,7 @@ _UNSEEN = (
     "[hidden]:not([hidden=until-found], [role=tabpanel])"
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_EXPONENT = re.compile(r"[-−]?\d")
+_RAISING_STYLE = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _WHITESPACE = re.compile(r"\s+")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _CONTAINERS = {
@@ -70,14 +71,22 @@ def html_blocks(markup: str) -> Iterator[Block]:
 
 def _spell_out_styles(body: LexborNode) -> None:
     """Keep apart what only its look sets apart, or 10² would read as 102."""
-    for node in body.css("sup, s, strike, del, button, textarea"):
-        if node.tag == "sup":
-            if (first := node.first_child) and _EXPONENT.match(first.text_content or ""):
-                node.insert_before("^")
-        elif node.first_child:
+    for node in body.css("sup, span[style]"):
+        is_raised = node.tag == "sup" or _RAISING_STYLE.search(node.attrs.get("style") or "")
+        if is_raised and raised.NUMBER.match(_opening(node)):
+            node.insert_before(raised.MARK)
+    for node in body.css("s, strike, del, button, textarea"):
+        if node.first_child:
             mark = " " if node.tag in ("button", "textarea") else STRIKE_MARK
             node.insert_before(mark)
             node.insert_after(mark)
+
+
+def _opening(node: LexborNode) -> str:
+    """Its first text, which for a note's number is often within a link."""
+    first = node.first_child
+    inner = first.first_child if first and first.tag == "a" else first
+    return (inner.text_content or "") if inner else ""
 
 
 def _contents(parent: LexborNode) -> Iterator[Block]:

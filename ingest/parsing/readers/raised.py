@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from ingest.parsing.source import Source
 
 MARK = "^"
+NUMBER = re.compile(r"[-−]?\d")
 
-_NUMBER = re.compile(r"[-−]?\d")
 # What two readers of one paragraph agree on: not its spaces, anchors or marks of strikes.
 _CHARACTER = re.compile(r"[^\x00-\x20\s~]")
 
@@ -64,7 +64,7 @@ class RaisedNumbers:
 def _numbers(runs: Sequence[Run]) -> Iterator[int]:
     for index, run in enumerate(runs):
         follows_raised = index and runs[index - 1].is_raised
-        if run.is_raised and not follows_raised and _NUMBER.match(run.text):
+        if run.is_raised and not follows_raised and NUMBER.match(run.text):
             yield index
 
 

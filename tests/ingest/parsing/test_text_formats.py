@@ -119,3 +119,9 @@ def test_it_keeps_exponents_and_struck_out_prices_apart(text_of):
     page = "<p>10<sup>6</sup> for <s>90</s>30 on the 1<sup>st</sup></p>"
 
     assert text_of("a.html", page) == "10^6 for ~~90~~30 on the 1st"
+
+
+def test_it_marks_a_number_that_is_raised_by_style_or_within_a_link(text_of):
+    page = '<p>10<span style="vertical-align: super">6</span> for 25<sup><a href=#n>1</a></sup>'
+
+    assert text_of("a.html", page) == "10^6 for 25^1"
