@@ -71,7 +71,7 @@ class Pdf:
         if not numbers:
             return []
         with self._parser(target_pages=",".join(map(str, sorted(numbers)))) as parser:
-            return parser.is_complex(self._path)
+            return list(parser.is_complex(self._path))
 
     def add_complexity(self, pages: Iterable[ParsedPage]) -> None:
         wanting = {page.page_num: page for page in pages if not page.complexity}
