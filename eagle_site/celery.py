@@ -1,3 +1,4 @@
+import logging
 import os
 import sys
 import warnings
@@ -15,6 +16,10 @@ signals.setup_logging.connect(lambda **_: None, weak=False)
 warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
 # Said whenever the broker goes away, although the setting that it asks about is set.
 warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional breaking change")
+# A process that ends itself to stop a stage, after a cancel or at shutdown, has not failed.
+logging.getLogger("celery.worker.request").addFilter(
+    lambda record: "prematurely: exitcode 0 " not in record.getMessage()
+)
 
 workers.connect()
 

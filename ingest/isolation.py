@@ -29,7 +29,9 @@ def isolated(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
             )
     except subprocess.SubprocessError as error:
         raise UnreadableFile(
-            "corrupt_file", "The file crashes or stalls its reader. Save it again, and upload that."
+            "corrupt_file",
+            "The file crashes or stalls its reader.",
+            "Save it again, and upload that.",
         ) from error
     result: T = pickle.loads(child.stdout)
     if isinstance(result, UnreadableFile):

@@ -24,6 +24,8 @@ CELERY: dict[str, Any] = {
     "worker_cancel_long_running_tasks_on_connection_loss": False,
     "worker_enable_remote_control": False,
     "worker_proc_alive_timeout": 30,
+    # Celery would close the database around every task, whatever CONN_MAX_AGE says.
+    "CELERY_DB_REUSE_MAX": 1000,
     "beat_scheduler": "ops.schedule:Scheduler",
 }
 if EAGLE.celery.broker_url:

@@ -1,17 +1,18 @@
 import ctypes
 import gc
 import multiprocessing
-import os
 from typing import Any
 
 from celery import current_app, signals
 from django.conf import settings
 from django.core.management.base import CommandParser
+from django.db import close_old_connections, connection
 from django.utils.module_loading import import_string
 
 from ingest.jobs import worker
 from ingest.jobs.kinds import HANDLERS
 from ingest.models import Queue
+from ingest.parsing.encoding import encoding_of
 from retrieval.management.base import EagleCommand
 
 
@@ -22,20 +23,7 @@ class Command(EagleCommand):
         parser.add_argument("queue", type=Queue, choices=Queue.values)
 
     def handle(self, *args: Any, queue: Queue, **options: Any) -> None:
-        def on_process_start(**_: Any) -> None:
-            worker.start_heartbeat(queue)
-
-        def on_process_end(**_: Any) -> None:
-            worker.sign_off()
-
-        def on_shutdown(**_: Any) -> None:
-            worker.shutting_down.value = True
-
-        # One for each pool: that of the import is shared by all that `up` has forked.
-        worker.shutting_down = multiprocessing.RawValue(ctypes.c_bool, False)
-        signals.worker_process_init.connect(on_process_start)
-        signals.worker_process_shutdown.connect(on_process_end)
-        signals.worker_shutting_down.connect(on_shutdown)
+        self.follow_the_pool(queue)
         self.greet_the_database()
         self.load_before_forking(queue)
         current_app.worker_main(
@@ -45,6 +33,28 @@ class Command(EagleCommand):
                 *("--without-gossip", "--without-mingle", "--without-heartbeat"),
             ]
         )
+
+    def follow_the_pool(self, queue: Queue) -> None:
+        # One for each pool: that of the import is shared by all that `up` has forked.
+        worker.shutting_down = multiprocessing.RawValue(ctypes.c_bool, False)
+
+        def before_fork(**_: Any) -> None:
+            connection.close()
+            # Otherwise the collector's bookkeeping would copy every shared page.
+            gc.freeze()
+
+        def on_shutdown(**_: Any) -> None:
+            worker.shutting_down.value = True
+
+        for signal, receiver in [
+            (signals.worker_before_create_process, before_fork),
+            (signals.worker_process_init, lambda **_: worker.start_heartbeat(queue)),
+            (signals.task_prerun, lambda **_: close_old_connections()),
+            (signals.task_postrun, lambda **_: close_old_connections()),
+            (signals.worker_process_shutdown, lambda **_: worker.sign_off()),
+            (signals.worker_shutting_down, on_shutdown),
+        ]:
+            signal.connect(receiver, weak=False)
 
     def load_before_forking(self, queue: Queue) -> None:
         """The pool's processes then share one copy, and a replacement is ready at once."""
@@ -57,5 +67,5 @@ class Command(EagleCommand):
             from ingest.pipeline.reading import tokenizer_for
 
             tokenizer_for(settings.EAGLE.embedding.text.model)
-        # Otherwise the collector's bookkeeping would copy every shared page.
-        os.register_at_fork(before=gc.freeze)
+            # Its first use loads 30 MB of tables.
+            encoding_of(b"any text")
