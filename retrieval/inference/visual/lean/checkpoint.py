@@ -50,7 +50,8 @@ class Checkpoint:
 
     def __getitem__(self, name: str) -> Floats:
         """Mapped from the file for as long as the array lives."""
-        return np.asarray(np.memmap(self.path, FLOAT, "r", *self._place(name)))
+        # Given a Path, numpy resolves its links, which takes longer than the mapping.
+        return np.asarray(np.memmap(str(self.path), FLOAT, "r", *self._place(name)))
 
     def rows(self, name: str, numbers: Sequence[int]) -> Floats:
         """Read, since through a map each row would bring megabytes of its neighbours in."""
@@ -59,7 +60,7 @@ class Checkpoint:
         with self.path.open("rb", buffering=0) as file:
             for number, row in zip(numbers, rows, strict=True):
                 file.seek(start + number * row.nbytes)
-                file.readinto(row)
+                file.readinto(row.data)
         return rows
 
     def _place(self, name: str) -> Place:

@@ -23,7 +23,7 @@ IR_VERSION = 9
 WEIGHT_LIMIT = 64
 EPSILON = np.float32(1e-12)
 # A Hadamard matrix, which mixes 64 channels evenly and is its own inverse.
-MIXER: Floats = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32)] * 6) / 8
+MIXER: Floats = np.asarray(reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 6) / 8, np.float32)
 
 Layer = Callable[["Graph", str], str]
 """Adds its nodes to a graph. Takes the name of its input, and gives that of its output."""
