@@ -1,7 +1,4 @@
-"""Stores a document's passages as chunk rows with their keyword index, a batch at a time.
-
-Each batch takes the place of whatever an earlier parse left at its positions.
-"""
+"""Stores a document's passages as chunk rows with their keyword index, in place of what it had."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -23,21 +20,10 @@ COUNTS = ["chunk_count", "term_count", "indexed_count"]
 
 
 def store(lease: Lease, document: Document, reading: Reading) -> None:
-    pace, end = Pace(lease), 0
-    replaced: set[str] = set()
-    for batch in chunked(_chunks_of(document, reading.passages(pace)), BATCH_SIZE):
-        end += len(batch)
-        if _is_stored(lease, batch):
-            pace.passed_old_work()
-            continue
-        replaced |= _replace(lease, document, range(end - len(batch), end), batch)
-        if len(batch) == BATCH_SIZE:
-            pace.stored_new_work()
-    # A parse that finds nothing is about to fail, and must not take the old text with it.
-    while 0 < end < document.chunk_count:
-        surplus = range(max(end, document.chunk_count - BATCH_SIZE), document.chunk_count)
-        replaced |= _replace(lease, document, surplus, [])
-    for hashes in chunked(replaced, BATCH_SIZE):
+    pace = Pace(lease)
+    batches = chunked(_chunks_of(document, reading.passages(pace)), BATCH_SIZE)
+    write = _swap if document.status == DocumentStatus.READY else _fill
+    for hashes in chunked(write(lease, document, batches, pace), BATCH_SIZE):
         with lease.fenced():
             vectors.unused(among=hashes).delete()
 
@@ -66,6 +52,59 @@ def _chunks_of(document: Document, passages: Iterable[Passage], start: int = 0) 
         ).identify()
 
 
+def _fill(lease: Lease, document: Document, batches: Iterable[list[Chunk]], pace: Pace) -> set[str]:
+    """Store each batch as it is read. Give the hashes of the texts that went."""
+    end, replaced = 0, set()
+    for batch in batches:
+        end += len(batch)
+        if _is_stored(lease, batch):
+            pace.passed_old_work()
+            continue
+        replaced |= _replace(lease, document, range(end - len(batch), end), batch)
+        if len(batch) == BATCH_SIZE:
+            pace.stored_new_work()
+    # A parse that finds nothing is about to fail, and must not take the old text with it.
+    while 0 < end < document.chunk_count:
+        surplus = range(max(end, document.chunk_count - BATCH_SIZE), document.chunk_count)
+        replaced |= _replace(lease, document, surplus, [])
+    return replaced
+
+
+def _swap(lease: Lease, document: Document, batches: Iterable[list[Chunk]], pace: Pace) -> set[str]:
+    """Embed it all, then change the text in one transaction: a job that stops leaves it whole."""
+    new: list[tuple[list[Chunk], postings.Postings]] = []
+    for batch in batches:
+        embedding.ensure_stored(lease, batch, model=document.kb.text_model)
+        new.append((batch, postings.invert(batch)))
+        if len(new) <= lease.stage.checkpoint.get("prepared", 0):
+            pace.passed_old_work()
+            continue
+        with lease.fenced():
+            lease.save_progress(prepared=len(new))
+        if len(batch) == BATCH_SIZE:
+            pace.stored_new_work()
+    if not new:
+        return set()
+    old = dict(document.chunks.values_list("id", "content_hash"))
+    gone = old.keys() - {chunk.id for batch, _ in new for chunk in batch}
+    with lease.fenced():
+        document.postings.all().delete()
+        document.placements.filter(entry_id__in=gone).delete()
+        document.chunks.all().delete()
+        document.chunk_count = document.term_count = 0
+        for batch, inverted in new:
+            _insert(document, batch, inverted)
+        # What a ready document has, Milvus must hold, so that it heals even if this job stops.
+        document.indexed_count = document.chunk_count
+        document.save(update_fields=COUNTS)
+    for batch, _ in new:
+        placing.place(lease, document, batch)
+        with embedding.indexed(lease, batch):
+            lease.save_progress()
+    embedding.remove_from_milvus(gone)
+    return set(old.values())
+
+
 def _is_stored(lease: Lease, batch: Sequence[Chunk]) -> bool:
     """By an interrupted run of this stage, and no upgrade has since changed how it is cut."""
     if batch[-1].position >= lease.stage.checkpoint.get("written", 0):
@@ -78,11 +117,6 @@ def _replace(lease: Lease, document: Document, span: range, batch: Sequence[Chun
     places = (span.start, span.stop - 1)
     in_span = document.chunks.filter(position__range=places)
     old = list(in_span) if span.start < document.chunk_count else []
-    is_ready = document.status == DocumentStatus.READY
-    # Search by meaning must not lose a ready document while it is parsed again.
-    is_live = is_ready and bool(batch)
-    if is_live:
-        embedding.ensure_stored(lease, batch, model=document.kb.text_model)
     old_terms = postings.invert(old).term_count if old else 0
     inverted = postings.invert(batch) if batch else None
     gone = {chunk.id for chunk in old} - {chunk.id for chunk in batch}
@@ -96,17 +130,9 @@ def _replace(lease: Lease, document: Document, span: range, batch: Sequence[Chun
             _insert(document, batch, inverted)
         else:
             document.chunk_count = span.start
-        # What a ready document has, Milvus must hold, so that it heals even if this job stops.
-        document.indexed_count = (
-            document.chunk_count if is_ready else min(document.indexed_count, span.start)
-        )
+        document.indexed_count = min(document.indexed_count, span.start)
         document.save(update_fields=COUNTS)
-        if not is_live:
-            lease.save_progress(written=min(span.stop, document.chunk_count))
-    if is_live:
-        placing.place(lease, document, batch)
-        with embedding.indexed(lease, batch):
-            lease.save_progress(written=span.stop)
+        lease.save_progress(written=min(span.stop, document.chunk_count))
     embedding.remove_from_milvus(gone)
     return {chunk.content_hash for chunk in old}
 

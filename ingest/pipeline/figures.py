@@ -19,9 +19,8 @@ def dispatch(lease: Lease, document: Document) -> None:
     if not lease.stage.checkpoint.get("has_figures"):
         return
     with lease.best_effort("Its figures were left out"), lease.fenced():
-        checkpoint = {
-            key: lease.stage.checkpoint.get(key) for key in ("downloaded", "figures_stored")
-        }
+        handed_on = ("downloaded", "figures_stored", "figure_count")
+        checkpoint = {key: lease.stage.checkpoint.get(key) for key in handed_on}
         job_id = _start_follower(lease, document, checkpoint)
         lease.save_progress(has_figures=False)
         lease.note(f"Its figures follow in job {job_id}")

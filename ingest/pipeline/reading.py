@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -9,6 +10,7 @@ from django.conf import settings
 
 from ingest import knowhere, parsing
 from ingest.jobs.leases import Lease
+from ingest.jobs.states import Level
 from ingest.parsing import Block, BlockKind, Figure, Passage
 from ingest.pipeline import navigation, originals
 from ingest.pipeline.hooks import ReadingHooks
@@ -19,6 +21,8 @@ from retrieval.models import Document
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
+
+MAX_NOTES = 20
 
 
 class Reading(Protocol):
@@ -58,9 +62,10 @@ class BuiltIn:
     def figures(self) -> Iterator[Figure]:
         tables = self._document.kb.embed_table_images
         parse = partial(parsing.parse, self._path, read_scan=parsing.skip_scan, **self._options)
-        return self._hooks.figures(parse) or parsing.figures(
-            self._path, tables=tables, **self._options
-        )
+        # What follows the last figure need not be read again.
+        count = None if tables else self._lease.stage.checkpoint.get("figure_count")
+        found = parsing.figures(self._path, tables=tables, **self._options)
+        return self._hooks.figures(parse) or islice(found, count)
 
     def section_summaries(self) -> dict[tuple[str, ...], str]:
         return self._hooks.summaries(self._openings)
@@ -68,11 +73,19 @@ class BuiltIn:
     def _text_blocks(self, pace: originals.Pace) -> Iterator[Block]:
         scanner = Scanner(self._lease, self._document, pace)
         wants_tables = self._document.kb.embed_table_images
-        for block in parsing.parse(self._path, read_scan=scanner, **self._options):
+        notes: set[str] = set()
+        figure_count = 0
+        for block in parsing.parse(self._path, read_scan=scanner, notes=notes, **self._options):
+            figure_count += block.kind is BlockKind.FIGURE
             if block.load_image and (block.kind is BlockKind.FIGURE or wants_tables):
                 self._has_figures = True
             navigation.note_opening(self._openings, block)
             yield block
+        for note in sorted(notes)[:MAX_NOTES]:
+            self._lease.note(note, level=Level.WARNING)
+        if figure_count:
+            with self._lease.fenced():
+                self._lease.save_progress(figure_count=figure_count)
 
 
 class FromService(Result):

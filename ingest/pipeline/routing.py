@@ -78,16 +78,20 @@ def _by_content(lease: Lease, document: Document, path: Path, file_format: Forma
 
 
 def _by_text_layer(document: Document, path: Path) -> Route | None:
+    share, chars = document.kb.pdf_text_page_ratio, settings.EAGLE.pdf_probe.avg_chars_per_page
     try:
-        layer = parsing.text_layer(path, password=document.password, limits=parsing_limits())
+        layer = parsing.text_layer(
+            path,
+            password=document.password,
+            limits=parsing_limits(),
+            enough_share=share,
+            enough_chars=chars,
+        )
     except parsing.UnreadableFile:
         return None
-    is_scan = (
-        layer.text_pages < layer.pages * document.kb.pdf_text_page_ratio
-        or layer.mean_chars < settings.EAGLE.pdf_probe.avg_chars_per_page
-    )
+    is_scan = layer.text_pages < layer.pages * share or layer.mean_chars < chars
     return Route(
         [PIXELRAG if is_scan else KNOWHERE],
-        f"{layer.text_pages} of {layer.pages} pages have typed text, "
+        f"{layer.text_pages} of {layer.pages} pages sampled have typed text, "
         f"with {layer.mean_chars:.0f} characters to a page",
     )

@@ -35,7 +35,7 @@ def test_a_better_parser_replaces_the_text_while_it_stays_findable(work, submit,
     work()
 
     assert (reloaded(job).status, reloaded(document).chunk_count) == (Status.SUCCESS, 3)
-    assert [len(names) for names in findable] == [5, 5, 3]
+    assert [len(names) for names in findable] == [3]
     assert not Posting.objects.filter(term="crane").exists()
     assert (in_milvus(), integrity.verify()) == ({chunk.id for chunk in Chunk.objects.all()}, [])
 
@@ -71,6 +71,35 @@ def test_a_document_stays_as_it_was_if_it_cannot_be_parsed_again(work, submit, c
     assert len(found("cranes")) == 3
 
 
+@pytest.mark.parametrize("step", [(chunks.postings, "invert"), (chunks.postings, "write")])
+def test_a_parse_that_is_stopped_leaves_the_old_text_whole(
+    work, submit, config, monkeypatch, break_after, step
+):
+    monkeypatch.setattr(chunks, "BATCH_SIZE", 2)
+    config.celery.max_retries = 0
+    document = submit("book.pdf", book(range(5))).document
+    work()
+    before, cut = set(document.chunks.values_list("id", "content")), parsing.chunk
+    monkeypatch.setattr(
+        parsing, "chunk", lambda *a, **k: (replace(p, content="New") for p in cut(*a, **k))
+    )
+    break_after(*step, 1)
+
+    job = reparsing.reparse_document(document=document)
+    work()
+
+    assert reloaded(job).status == Status.FAILED
+    assert set(document.chunks.values_list("id", "content")) == before
+    assert len(found("cranes")) == 5
+
+
+def test_the_job_says_what_may_be_misread(work, submit):
+    job = submit("menu.txt", b"\x92 " + "Crêpes au café".encode())
+    work()
+
+    assert job.events.filter(level="WARNING", message__contains="could not be decoded").exists()
+
+
 def test_milvus_still_heals_a_document_whose_parse_was_stopped(
     work, submit, config, monkeypatch, break_after
 ):
@@ -78,7 +107,7 @@ def test_milvus_still_heals_a_document_whose_parse_was_stopped(
     config.celery.max_retries = 0
     document = submit("book.pdf", book(range(5))).document
     work()
-    break_after(chunks.postings, "write", 1)
+    break_after(embedding, "write_to_milvus", 1)
     job = reparsing.reparse_document(document=document)
     work()
 

@@ -26,8 +26,8 @@ def route(submit):
 @pytest.mark.parametrize(
     ("name", "content", "pipeline", "reason"),
     [
-        ("a.pdf", make_pdf([TYPED]), "knowhere", "1 of 1 pages have typed text"),
-        ("a.pdf", make_scan(["Hello"]), "pixelrag", "0 of 1 pages have typed text"),
+        ("a.pdf", make_pdf([TYPED]), "knowhere", "1 of 1 pages sampled have typed text"),
+        ("a.pdf", make_scan(["Hello"]), "pixelrag", "0 of 1 pages sampled have typed text"),
         ("a.docx", make_scan(["Hello"]), "pixelrag", "0 of 1 pages"),
         ("a.pdf", make_pdf([TYPED], password="secret"), "knowhere", "could not be probed"),
         ("a.DOCX", make_docx([TYPED]), "knowhere", "extension is docx"),
