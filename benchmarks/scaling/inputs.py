@@ -19,15 +19,14 @@ from tests.samples import make_docx, make_pdf, saved
 
 # Python's own manual, so that words are as common or as rare as they are in real prose.
 WORDS = re.findall(r"\b[a-z]{2,}\b", " ".join(topics.values()))
-WORDS_TO_A_PAGE = 200
 
 
 def prose(count, seed):
     return " ".join(random.Random(seed).choices(WORDS, k=count)).capitalize() + "."
 
 
-def pages(count, seed):
-    return [prose(WORDS_TO_A_PAGE, f"{seed} {count} {number}") for number in range(count)]
+def pages(count, seed, words=200):
+    return [prose(words, f"{seed} {count} {number}") for number in range(count)]
 
 
 def lines(texts, width=10):

@@ -17,28 +17,29 @@ LIBRARY = f"{LIBRARY_DOCUMENTS} documents"
 def formats(trial):
     kb = trial.stack.create_kb()
     for suffix, make in inputs.FORMATS.items():
-        content = make(inputs.pages(2 * trial.factor, suffix))
-        with trial.timing(f"Ingest .{suffix}", "2 pages"):
+        content = make(inputs.pages(trial.factor, suffix))
+        with trial.timing(f"Ingest .{suffix}", "1 page"):
             trial.stack.upload(f"notes.{suffix}", content, kb=kb)
 
 
 def ocr(trial):
-    kb, content = trial.stack.create_kb(), inputs.scan(inputs.pages(trial.factor, "scan"))
-    with trial.timing("Ingest a scan", "1 page"):
+    kb, texts = trial.stack.create_kb(), inputs.pages(trial.factor, "scan", words=100)
+    content = inputs.scan(texts)
+    with trial.timing("Ingest a scan", "1 page of 10 lines"):
         trial.stack.upload("scan.pdf", content, kb=kb)
 
 
 def url(trial):
     kb = trial.stack.create_kb()
     with Website() as site:
-        address = site.serve("/notes", inputs.html(inputs.pages(2 * trial.factor, "web")))
-        with trial.timing("Ingest a URL", "2 pages"):
+        address = site.serve("/notes", inputs.html(inputs.pages(trial.factor, "web")))
+        with trial.timing("Ingest a URL", "1 page"):
             trial.stack.call("POST", "/ingest", data={"url": address, "kb_name": kb})
 
 
 def visual(trial):
-    kb, size = trial.stack.create_kb(), "2 pictures"
-    drawings = [inputs.drawing(f"{trial.factor} {n}") for n in range(2 * trial.factor)]
+    kb, size = trial.stack.create_kb(), "1 picture"
+    drawings = [inputs.drawing(f"{trial.factor} {n}") for n in range(trial.factor)]
     with trial.timing("Ingest pictures", size):
         for drawing in drawings:
             trial.stack.upload("drawing.png", drawing, kb=kb)
@@ -141,10 +142,10 @@ def export(trial):
 
 def delete(trial):
     stack, kb = trial.stack, trial.library
-    text = inputs.markdown(inputs.pages(2 * trial.factor, "md"))
+    text = inputs.markdown(inputs.pages(trial.factor, "md"))
     document = stack.upload("notes.md", text, kb=kb)["document_id"]
     trial.settle()
-    with trial.timing("Delete a document", "2 pages"):
+    with trial.timing("Delete a document", "1 page"):
         stack.call("DELETE", f"/documents/{document}")
     with trial.timing("Delete a KB", LIBRARY):
         stack.call("DELETE", f"/knowledge_bases/{kb}")

@@ -10,9 +10,8 @@ from pathlib import Path
 from benchmarks.scaling import inputs
 from tests.support.waiting import eventually
 
-REPEATS = 7
-LIBRARY_DOCUMENTS = 20
-clock = time.perf_counter
+REPEATS = 5
+LIBRARY_DOCUMENTS = 15
 
 
 class Trial:
@@ -25,24 +24,27 @@ class Trial:
     @contextmanager
     def timing(self, what, size):
         """Until the last job that it set off has ended."""
-        started = clock()
+        started = time.perf_counter()
         yield
         self.settle()
-        self.seconds[what, size] = clock() - started
+        self.seconds[what, size] = time.perf_counter() - started
 
     def time_request(self, what, size, request):
         """The median. `request` is given a new question each time, so that no cache answers."""
         times = []
         for number in range(REPEATS):
-            question, started = inputs.prose(6, f"{what} {self.factor} {number}"), clock()
+            question, started = (
+                inputs.prose(6, f"{what} {self.factor} {number}"),
+                time.perf_counter(),
+            )
             request(question)
-            times.append(clock() - started)
+            times.append(time.perf_counter() - started)
         self.seconds[what, size] = statistics.median(times)
 
     def settle(self):
         database = self.stack.database
         unfinished = "SELECT count(*) FROM task_audit WHERE finished_at IS NULL"
-        eventually(lambda: not database.value(unfinished), seconds=1800, every=0.02)
+        eventually(lambda: not database.value(unfinished), seconds=1800, every=0.025)
         failures = database.rows("SELECT name, error FROM task_audit WHERE status = 'failed'")
         assert not failures, failures
 
