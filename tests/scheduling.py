@@ -40,6 +40,18 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    """Even an idle installation takes time from the other tests, so it stops after its last."""
+    try:
+        return (yield)
+    finally:
+        group = group_of(item)
+        is_last = group in INSTALLATIONS and nextitem and group_of(nextitem) != group
+        if is_last and (installation := item.funcargs.get("each_stack", item.funcargs.get(group))):
+            installation.stop()
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """What the tests import stays for good, so the garbage collector need never look at it."""
     gc.disable()

@@ -2,14 +2,15 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.ingest.pipeline.test_model_change import OTHER_MODEL
-from tests.ingest.pipeline.tools import book
+from tests.samples import make_pdf
 from tests.support import harm
 from tests.support.waiting import eventually
 
 
 def test_a_client_that_searches_throughout_a_killed_change_of_model_notices_nothing(stack):
     kb = stack.create_kb()
-    stack.ingest("book.pdf", book(range(100)), kb=kb)
+    pages = [f"The harbour has {n} cranes, which all work by day and by night." for n in range(100)]
+    stack.ingest("book.pdf", make_pdf(pages), kb=kb)
     done = threading.Event()
 
     def keep_searching():
