@@ -4,6 +4,7 @@ import multiprocessing
 from typing import Any
 
 from celery import current_app, signals
+from celery.apps.worker import install_worker_term_handler
 from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import close_old_connections, connection
@@ -43,12 +44,17 @@ class Command(EagleCommand):
             # Otherwise the collector's bookkeeping would copy every shared page.
             gc.freeze()
 
+        def on_ready(sender: Any, **_: Any) -> None:
+            # Even with --quiet, each worker would announce its shutdown.
+            install_worker_term_handler(sender.controller, verbose=False)
+
         def on_shutdown(**_: Any) -> None:
             worker.shutting_down.value = True
 
         for signal, receiver in [
             (signals.worker_before_create_process, before_fork),
             (signals.worker_process_init, lambda **_: worker.start_heartbeat(queue)),
+            (signals.worker_ready, on_ready),
             (signals.task_prerun, lambda **_: close_old_connections()),
             (signals.task_postrun, lambda **_: close_old_connections()),
             (signals.worker_process_shutdown, lambda **_: worker.sign_off()),

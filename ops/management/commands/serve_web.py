@@ -29,7 +29,7 @@ class Command(EagleCommand):
 
         self.greet_the_database()
         if connection.vendor == "postgresql":
-            # Each request has a thread of its own, which would otherwise log in anew.
+            # There are more threads for requests than PostgreSQL would allow connections.
             # Workers have no pool, because one does not survive a fork.
             connection.settings_dict["CONN_MAX_AGE"] = 0
             connection.settings_dict["OPTIONS"]["pool"] = {
