@@ -1,5 +1,7 @@
 """Django's ASGI handler, for a site whose middleware and views are all synchronous."""
 
+import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from asgiref.sync import sync_to_async
@@ -15,24 +17,35 @@ MAX_THREADS = 256
 class ThreadedHandler(ASGIHandler):
     """Answers a request in one step, in a thread that is kept with its database connection.
 
-    The stock one changes threads twice for each middleware, and starts a thread and a connection
-    for each request. That was a quarter of a search's time.
+    The stock one changes threads twice for each middleware, and opens a connection for each
+    request.
     """
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
         threads = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="request")
-        respond = sync_to_async(self._respond, thread_sensitive=False, executor=threads)
+        self._in_thread = sync_to_async(self._respond, thread_sensitive=False, executor=threads)
         # Not in MIDDLEWARE, since it can only be asynchronous.
-        self._serve = ServeStaticMiddleware(respond)
+        self._serve = ServeStaticMiddleware(self._hand_to_thread)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
         return await self._serve(request)
 
-    def _respond(self, request: HttpRequest) -> HttpResponseBase:
-        # Django's own signals for this are sent in another thread.
-        close_old_connections()
+    async def _hand_to_thread(self, request: HttpRequest) -> HttpResponseBase:
+        working = threading.Lock()
         try:
-            return self.get_response(request)
-        finally:
+            return await self._in_thread(request, working)
+        except asyncio.CancelledError:
+            # The client has hung up. Django closes the body next, which the view may be reading.
+            while working.locked():
+                await asyncio.sleep(0.05)
+            raise
+
+    def _respond(self, request: HttpRequest, working: threading.Lock) -> HttpResponseBase:
+        with working:
+            # Django's own signals for this are sent in another thread.
             close_old_connections()
+            try:
+                return self.get_response(request)
+            finally:
+                close_old_connections()

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 from uuid import UUID
 
 from django.db.models import Q, QuerySet, Sum
+from django.utils.functional import cached_property
 
 from retrieval.models import Document, KnowledgeBase
 from retrieval.models.documents import DocumentQuerySet

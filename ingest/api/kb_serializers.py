@@ -1,8 +1,8 @@
 """The shapes of the /knowledge_bases routes."""
 
-from functools import cached_property
 from typing import Any
 
+from django.utils.functional import cached_property
 from rest_framework import serializers
 
 from retrieval.api.replies import TextOrNull

@@ -1,7 +1,8 @@
 """Says in words why a job is not running."""
 
 from datetime import datetime
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from ingest.models import Heartbeat, PausedQueue, Stage, TaskAudit
 from retrieval.errors import Component

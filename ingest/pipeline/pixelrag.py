@@ -39,6 +39,10 @@ def pixelrag_build(lease: Lease) -> Outcome:
     text.index(lease, document)
     if not drawn.exists():
         figures.dispatch(lease, document)
+    elif document.figures_status:
+        # They were once left to a job of their own, which is no longer needed.
+        with lease.fenced():
+            Document.objects.filter(pk=document.pk).update(figures_status="")
     return text.outcome(
         document,
         f"Indexed {counted(drawn.count(), 'tile')} and {counted(document.chunk_count, 'chunk')}",

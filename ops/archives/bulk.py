@@ -1,13 +1,10 @@
-"""Fills empty tables in each database's quickest way."""
+"""Readies empty tables for a great many rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django.db import connection, transaction
-from more_itertools import chunked, countable
 
-ROWS_AT_ONCE = 500
 # How to drop, and how to make again, the foreign keys and plain indexes of some tables.
 KEYS_AND_INDEXES = """
     SELECT format('ALTER TABLE %%s DROP CONSTRAINT %%I', conrelid::regclass, conname),
@@ -30,24 +27,6 @@ def loading(tables: Iterable[str]) -> Iterator[None]:
         else:
             with _indexed_afterwards([connection.ops.quote_name(name) for name in tables]):
                 yield
-
-
-def insert(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> int:
-    """Give their number. Not bulk_create, which would stamp every row with the present time."""
-    quote = connection.ops.quote_name
-    target = f"{quote(table)} ({', '.join(map(quote, columns))})"
-    counter = countable(rows)
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "sqlite":
-            blanks = ", ".join(["%s"] * len(columns))
-            # Given all of them, Django would keep each in memory until the last.
-            for batch in chunked(counter, ROWS_AT_ONCE):
-                cursor.executemany(f"INSERT INTO {target} VALUES ({blanks})", batch)
-        else:
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in counter:
-                    copy.write_row(row)
-    return counter.items_seen
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from ops.archives.container import BadArchive
 from ops.archives.reading import Reader
 from ops.archives.writing import Writer
 from ops.upgrades import Migration
+from retrieval.bulk import insert
 
 # Its rows speak of processes that will be gone.
 LEFT_EMPTY = {"heartbeat"}
@@ -89,7 +90,7 @@ def _load(archive: Reader, model: type[models.Model], table: Table) -> None:
         [decode(value) for decode, value in zip(decoders, json.loads(line), strict=True)]
         for line in archive.lines(f"tables/{name}")
     )
-    count = bulk.insert(name, table.columns, rows)
+    count = insert(name, table.columns, rows)
     if count != table.rows:
         raise BadArchive(f"it holds {count:,} of the {table.rows:,} rows of {name}")
     if table.last_id:

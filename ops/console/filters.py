@@ -2,7 +2,6 @@
 
 import re
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +9,7 @@ import django_filters
 from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat
 from django.db.models.lookups import Exact
+from django.utils.functional import cached_property
 
 from ingest.models import Delivery, Pipeline, Queue, Stage, Status, TaskAudit
 from retrieval.lookups import containing

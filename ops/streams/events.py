@@ -1,7 +1,7 @@
 import json
 from dataclasses import dataclass
-from functools import cached_property
 
+from django.utils.functional import cached_property
 from rest_framework.utils.encoders import JSONEncoder
 
 

@@ -1,6 +1,6 @@
 """Server-sent events from an ordinary view.
 
-Django keeps a thread and its database connection for a request until the response has ended.
+Django keeps a thread for a request until the response has ended.
 `StreamingHandler` therefore lets it finish the request first, and sends the events afterwards.
 """
 

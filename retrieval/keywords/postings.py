@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from django.db import connection
 
+from retrieval import bulk
 from retrieval.keywords.terms import terms_of
 from retrieval.models import Chunk, Document, Posting
 
@@ -37,12 +38,11 @@ def invert(chunks: Sequence[Chunk]) -> Postings:
 def write(document: Document, postings: Postings) -> None:
     # There are hundreds of rows to a page of text, too many to make a model instance of each.
     document_id = Document._meta.pk.get_db_prep_value(document.pk, connection)
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {Posting._meta.db_table}"
-            " (kb_id, term, document_id, first_position, entries) VALUES (%s, %s, %s, %s, %s)",
-            [
-                (document.kb_id, term, document_id, postings.first_position, bytes(entries))
-                for term, entries in sorted(postings.entries.items())
-            ],
-        )
+    bulk.insert(
+        Posting._meta.db_table,
+        ("kb_id", "term", "document_id", "first_position", "entries"),
+        (
+            (document.kb_id, term, document_id, postings.first_position, bytes(entries))
+            for term, entries in sorted(postings.entries.items())
+        ),
+    )

@@ -4,9 +4,9 @@ import time
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from django.conf import settings
+from django.utils.functional import cached_property
 
 from retrieval import telemetry
 from retrieval.access import FULL_ACCESS, Grant

@@ -1,4 +1,3 @@
-from functools import cached_property
 from typing import Any
 
 from django.contrib import messages
@@ -6,6 +5,7 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils.functional import cached_property
 from django.views.generic import FormView
 
 from ingest.jobs import waiting

@@ -117,3 +117,12 @@ def test_milvus_still_heals_a_document_whose_parse_was_stopped(
     work()
 
     assert (reloaded(job).status, len(in_milvus())) == (Status.FAILED, 5)
+
+
+def test_a_document_too_large_to_swap_at_once_is_refused(work, submit, monkeypatch):
+    monkeypatch.setattr(reparsing, "MAX_CHUNKS", 0)
+    job = submit("note.txt", "The ferry leaves at noon.")
+    work()
+
+    with pytest.raises(Conflict, match="upload it again"):
+        reparsing.reparse_document(document=reloaded(job.document))

@@ -6,7 +6,7 @@ from ingest.jobs import reconciler
 from ingest.jobs.execution import execute
 from ingest.models import Notification, Queue, ScannedPage, Status, TaskAudit
 from ingest.pipeline import navigation
-from ingest.services import dead_letters, documents, integrity, knowledge_bases
+from ingest.services import dead_letters, documents, integrity, knowledge_bases, reparsing
 from retrieval import files, vision
 from retrieval.errors import TransientError
 from retrieval.milvus.connection import connected
@@ -174,7 +174,10 @@ def test_figures_that_fail_leave_the_text_searchable(work, submit, config, break
     assert found("clerk")
 
 
-def test_a_scan_is_searchable_without_the_model_of_pictures(work, submit, config, monkeypatch):
+@pytest.mark.parametrize("remedy", ["replay", "reparse"])
+def test_a_scan_is_searchable_without_the_model_of_pictures(
+    work, submit, config, monkeypatch, remedy
+):
     def offline(*args, **options):
         raise TransientError("vision_failed", "Cannot download the model.")
 
@@ -191,10 +194,13 @@ def test_a_scan_is_searchable_without_the_model_of_pictures(work, submit, config
     assert "Cannot download" in story_of(scan)
     assert reloaded(wordless).status == Status.FAILED
 
+    if remedy == "reparse":
+        reparsing.reparse_document(document=document)
     dead_letters.treat(dead_letters.replay, cause="vision_failed")
     work()
 
-    assert (reloaded(document).figures_status, in_milvus()) == ("ready", all_entries())
+    assert reloaded(document).figures_status == {"replay": "ready", "reparse": ""}[remedy]
+    assert in_milvus() == all_entries()
 
 
 def test_sections_and_tags_may_fail_without_the_job(work, submit, break_after):
