@@ -5,6 +5,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
@@ -29,7 +30,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "eagle_site.settings")
     try:
-        if sys.argv[1:] and sys.argv[1] not in NEED_NO_DATA and "--help" not in sys.argv:
+        needs_data = sys.argv[1:] and sys.argv[1] not in NEED_NO_DATA and "--help" not in sys.argv
+        # A service that `up` has forked keeps the settings of the start, however they read now.
+        if needs_data and not settings.configured:
             _refuse_in_wrong_folder()
         # Becomes Celery's current app, and reads the settings so that a bad one stops us here.
         import eagle_site.celery  # noqa: F401

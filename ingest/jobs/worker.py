@@ -9,6 +9,7 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from django.conf import settings
@@ -31,8 +32,7 @@ GRACE_SECONDS = 2
 DRAIN_SECONDS = 2
 FROZEN_AFTER_LEASES = 4
 
-# Made before the pool forks, so that the parent can tell its children.
-shutting_down = multiprocessing.RawValue(ctypes.c_bool, False)
+_shutting_down = ctypes.c_bool(False)
 _lease: Lease | None = None
 _switching = threading.Lock()
 
@@ -41,11 +41,18 @@ def name() -> str:
     return f"{socket.gethostname()}:{os.getpid()}"
 
 
+def new_pool() -> Callable[[], None]:
+    """Call before a pool forks. The function that it gives tells that pool's processes to stop."""
+    global _shutting_down
+    _shutting_down = multiprocessing.RawValue(ctypes.c_bool, False)
+    return lambda: setattr(_shutting_down, "value", True)
+
+
 def drain(queue: str) -> None:
     started = time.monotonic()
     if queue != Queue.OPS:
         _commit_without_flushing()
-    while not shutting_down.value and (lease := leases.claim(queue, worker=name())):
+    while not _shutting_down.value and (lease := leases.claim(queue, worker=name())):
         _hold(lease)
         try:
             execute(lease)
@@ -94,12 +101,12 @@ def _beat(queue: str) -> None:
         patience = FROZEN_AFTER_LEASES * settings.EAGLE.celery.lease_seconds
         faulthandler.dump_traceback_later(patience, exit=True, file=sys.__stderr__ or 2)
         try:
-            if (lease := _lease) and (not lease.renew() or shutting_down.value):
+            if (lease := _lease) and (not lease.renew() or _shutting_down.value):
                 _stop(lease)
             elif lease and _hangs(lease):
                 _abandon(lease)
             due = time.monotonic() - last_heartbeat >= Heartbeat.interval()
-            if due and not shutting_down.value:
+            if due and not _shutting_down.value:
                 Heartbeat.record(name(), queue)
                 last_heartbeat = time.monotonic()
         except DatabaseError as error:

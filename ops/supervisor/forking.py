@@ -1,7 +1,7 @@
 """Services are forked from the supervisor, so they share one copy of the code and start at once.
 
-They inherit all else too. So the supervisor itself starts no thread and opens no connection, and
-leaves whatever would to a child.
+They inherit all else too. So the supervisor leaves to a child whatever starts a thread or opens a
+connection. Only logging does both here, and `ops.telemetry.background` pauses it for each fork.
 """
 
 import gc
@@ -16,8 +16,8 @@ from typing import TypeVar
 from django.core.management.base import CommandError
 from setproctitle import setproctitle
 
-from ingest.jobs.kinds import HANDLERS
-from ingest.parsing.encoding import encoding_of
+from ingest.models import Queue
+from ingest.preloading import preload
 from ops.supervisor.process import STOP_GRACE, ProcessGroup
 from ops.supervisor.services import MANAGE
 from retrieval.management.base import failures_in_words
@@ -37,7 +37,6 @@ SHARED_MODULES = (
     "ingest.tasks",
     "ops.tasks",
     "pymilvus",
-    *(handler.runner.rpartition(".")[0] for handler in HANDLERS.values()),
 )
 
 
@@ -73,7 +72,7 @@ def preload_during(preparation: Callable[[], T]) -> T:
 def become(command: Sequence[str]) -> None:
     """Run a command in this process: one of our own with the code that is loaded already."""
     program, arguments = tuple(command[: len(MANAGE)]), command[len(MANAGE) :]
-    # Beyond Linux, the system's own libraries crash in a process that was only forked.
+    # On macOS the GPU's libraries, among others, do not work in a process that was only forked.
     if program != MANAGE or sys.platform != "linux":
         os.execv(command[0], list(command))
     setproctitle(" ".join(["eagle", *arguments]))
@@ -86,8 +85,8 @@ def _preload() -> None:
     gc.disable()
     for module in SHARED_MODULES:
         import_module(module)
-    # Its first use loads 30 MB of tables.
-    encoding_of(b"any text")
+    for queue in Queue:
+        preload(queue)
     # Otherwise the collector's bookkeeping would copy every shared page.
     gc.freeze()
     gc.enable()

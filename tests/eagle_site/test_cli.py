@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from django.conf import LazySettings
 
 from eagle_site import cli
 
@@ -38,11 +39,22 @@ def test_a_command_in_the_wrong_folder_says_so_and_leaves_nothing(monkeypatch, t
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONSAFEPATH", "")
     monkeypatch.delenv("EAGLE_RAG_STORAGE__DATA_DIR")
+    monkeypatch.setattr(cli, "settings", LazySettings())
 
     with pytest.raises(SystemExit, match="There is no installation in"):
         run(monkeypatch, pytest.fail, "search", "ferry")
 
     assert not list(tmp_path.iterdir())
+
+
+def test_a_forked_service_does_not_read_the_settings_again(monkeypatch):
+    monkeypatch.setenv("PYTHONSAFEPATH", "")
+    monkeypatch.setenv("EAGLE_RAG_APP__PORT", "mistyped since the start")
+    ran = []
+
+    run(monkeypatch, lambda: ran.append(True), "beat")
+
+    assert ran
 
 
 def test_the_version_is_ours(monkeypatch, capsys, settings):

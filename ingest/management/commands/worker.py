@@ -1,6 +1,4 @@
-import ctypes
 import gc
-import multiprocessing
 from typing import Any
 
 from celery import current_app, signals
@@ -8,12 +6,10 @@ from celery.apps.worker import install_worker_term_handler
 from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import close_old_connections, connection
-from django.utils.module_loading import import_string
 
 from ingest.jobs import worker
-from ingest.jobs.kinds import HANDLERS
 from ingest.models import Queue
-from ingest.parsing.encoding import encoding_of
+from ingest.preloading import preload
 from retrieval.management.base import EagleCommand
 
 
@@ -36,8 +32,7 @@ class Command(EagleCommand):
         )
 
     def follow_the_pool(self, queue: Queue) -> None:
-        # One for each pool: that of the import is shared by all that `up` has forked.
-        worker.shutting_down = multiprocessing.RawValue(ctypes.c_bool, False)
+        begin_shutdown = worker.new_pool()
 
         def before_fork(**_: Any) -> None:
             connection.close()
@@ -48,9 +43,6 @@ class Command(EagleCommand):
             # Even with --quiet, each worker would announce its shutdown.
             install_worker_term_handler(sender.controller, verbose=False)
 
-        def on_shutdown(**_: Any) -> None:
-            worker.shutting_down.value = True
-
         for signal, receiver in [
             (signals.worker_before_create_process, before_fork),
             (signals.worker_process_init, lambda **_: worker.start_heartbeat(queue)),
@@ -58,20 +50,15 @@ class Command(EagleCommand):
             (signals.task_prerun, lambda **_: close_old_connections()),
             (signals.task_postrun, lambda **_: close_old_connections()),
             (signals.worker_process_shutdown, lambda **_: worker.sign_off()),
-            (signals.worker_shutting_down, on_shutdown),
+            (signals.worker_shutting_down, lambda **_: begin_shutdown()),
         ]:
             signal.connect(receiver, weak=False)
 
     def load_before_forking(self, queue: Queue) -> None:
-        """The pool's processes then share one copy, and a replacement is ready at once."""
-        for handler in HANDLERS.values():
-            if handler.queue == queue:
-                import_string(handler.runner)
+        preload(queue)
         if queue != Queue.ROUTER:
             self.load_milvus_client()
         if queue == Queue.KNOWHERE:
             from ingest.pipeline.reading import tokenizer_for
 
             tokenizer_for(settings.EAGLE.embedding.text.model)
-            # Its first use loads 30 MB of tables.
-            encoding_of(b"any text")

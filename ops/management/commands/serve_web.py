@@ -1,5 +1,6 @@
 import gc
 import logging
+import resource
 import sys
 from importlib import import_module
 from typing import Any
@@ -14,6 +15,9 @@ from retrieval.management.base import EagleCommand
 
 logger = logging.getLogger(__name__)
 
+# Each stream holds a socket, and on SQLite each kept thread two files. The usual limit is 1,024.
+OPEN_FILES = 10_240
+
 
 class Command(EagleCommand):
     help = "Run the web server, Daphne. `up` does this for you."
@@ -27,6 +31,8 @@ class Command(EagleCommand):
 
         from ops.web_server import WebServer
 
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
         self.greet_the_database()
         if connection.vendor == "postgresql":
             # There are more threads for requests than PostgreSQL would allow connections.
