@@ -1,3 +1,5 @@
+import re
+import secrets
 import socket
 from io import StringIO
 
@@ -7,11 +9,14 @@ from django.core.management import CommandError, call_command
 
 from ingest.models import Heartbeat
 from retrieval.models import KnowledgeBase
-from tests.support.stack import Stack
+from tests.support.stack import ROOT, Stack
 
 
 def test_djangos_deployment_checks_pass_behind_an_https_proxy(tmp_path):
-    installation = Stack(tmp_path, app__behind_https_proxy=True)
+    # The key is as long as the manual's recipe for .env makes it.
+    size = re.search(r"openssl rand -hex (\d+)", (ROOT / "docs/deployment.md").read_text())[1]
+    key = secrets.token_hex(int(size))
+    installation = Stack(tmp_path, app__behind_https_proxy=True, app__secret_key=key)
 
     result = installation.manage("check", "--deploy", "--fail-level=WARNING")
 
