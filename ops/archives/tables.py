@@ -22,7 +22,7 @@ from ops.archives.container import BadArchive
 from ops.archives.reading import Reader
 from ops.archives.writing import Writer
 from ops.upgrades import Migration
-from retrieval.bulk import insert
+from retrieval.bulk import ROWS_AT_ONCE, insert
 
 # Its rows speak of processes that will be gone.
 LEFT_EMPTY = {"heartbeat"}
@@ -44,9 +44,7 @@ def write_all(archive: Writer, migrations: Collection[Migration]) -> dict[str, T
         values = rows.values_list(*(field.attname for field in fields.values()))
         tables[name] = Table(
             columns=list(fields),
-            rows=archive.add_lines(
-                f"tables/{name}", map(_encode, values.iterator(bulk.ROWS_AT_ONCE))
-            ),
+            rows=archive.add_lines(f"tables/{name}", map(_encode, values.iterator(ROWS_AT_ONCE))),
             last_id=sequences.last_id(model),
         )
     return tables
