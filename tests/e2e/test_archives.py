@@ -47,6 +47,10 @@ def restored(cluster, interrupted, tmp_path_factory):
     twin = Stack(tmp_path_factory.mktemp("twin"), postgres__dsn=dsn, **cluster.s3.settings())
     embedded = Stack(tmp_path_factory.mktemp("restored"))
     run(twin, "restore", backup)
+    run(twin, "restore", backup, "--replace")
+    # The tables that were replaced are kept aside.
+    assert twin.database.value("SELECT count(*) FROM pg_tables WHERE tablename = 'document'") == 2
+    twin.database.close()
     run(twin, "backup", backup)
     run(embedded, "restore", backup)
     with embedded:
