@@ -29,7 +29,8 @@ class ThreadedHandler(ASGIHandler):
         self._serve = ServeStaticMiddleware(self._hand_to_thread)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
-        return await self._serve(request)
+        response: HttpResponseBase = await self._serve(request)
+        return response
 
     async def _hand_to_thread(self, request: HttpRequest) -> HttpResponseBase:
         working = threading.Lock()

@@ -62,7 +62,7 @@ class Scope:
 
     @cached_property
     def totals(self) -> Totals:
-        sums = self.documents().aggregate(*map(Sum, Totals._fields))
+        sums = self.documents().aggregate(*(Sum(field) for field in Totals._fields))
         return Totals(*(sums[f"{field}__sum"] or 0 for field in Totals._fields))
 
     def narrow(self, rows: Rows) -> Rows:
