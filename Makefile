@@ -9,7 +9,7 @@ run: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses 3 --dist loadgroup \
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses 4 --dist loadgroup \
 		--no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev

@@ -73,15 +73,19 @@ def test_it_says_so_when_ocr_cannot_read_such_a_font(blocks_of):
     assert "font" in notes.pop()
 
 
-def test_it_keeps_unlikely_letters_that_are_really_printed(text_of):
+def test_it_keeps_unlikely_letters_that_are_really_printed_and_checks_them_once(text_of):
     codes = "XKCD-BFGH MNPQ-RSTV WXZB-CDFG HJKL-MNPQ " * 2
 
+    asked = []
+
     def slipping_ocr(key, draw):
+        asked.append(key)
         return [TextLine(codes.replace("Q", "O") * 2, (0.1, 0.1, 0.9, 0.2))]
 
-    pdf = drawn(lambda canvas: [canvas.drawString(9, y, codes) for y in (700, 600)])
+    pdf = drawn(*[lambda canvas: [canvas.drawString(9, y, codes) for y in (500, 400)]] * 2)
 
-    assert text_of("a.pdf", pdf, read_scan=slipping_ocr).split() == codes.split() * 2
+    assert text_of("a.pdf", pdf, read_scan=slipping_ocr).split() == codes.split() * 4
+    assert asked == ["page-1"]
 
 
 def test_it_reads_attached_files_and_names_those_that_it_cannot(blocks_of):

@@ -6,6 +6,7 @@ import signal
 import socket
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -190,8 +191,11 @@ as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root is refused the
 @as_root
 def test_root_draws_a_page_as_nobody(capture, site):
     def owners(_):
-        started = psutil.Process().children(recursive=True)
-        users = {each.uids().real for each in started if "--type=" in " ".join(each.cmdline())}
+        users = set()
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                if "--type=" in " ".join(child.cmdline()):
+                    users.add(child.uids().real)
         return 200, {}, f"document.write({list(users)})"
 
     site.pages["/owners.js"] = owners

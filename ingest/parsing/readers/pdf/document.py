@@ -25,6 +25,8 @@ class Pdf:
     def __init__(self, path: Path, source: Source) -> None:
         self._path = path
         self._source = source
+        # OCR has read their letters as they are stored, so a list of codes needs it only once.
+        self.sound_fonts: set[str | None] = set()
         # A PDF that only forbids copying or printing opens without a password, but not with a
         # wrong one.
         self.password: str | None = None

@@ -17,14 +17,18 @@ MIN_AGREEMENT = 0.25
 _WORD = re.compile(r"[a-z]{3,}")
 
 
-def unlikely_letters(items: Iterable[TextItem]) -> str:
-    """The words, run together, of the fonts whose letters are mixed as in no language."""
+def unlikely_letters(items: Iterable[TextItem]) -> dict[str | None, str]:
+    """For each font whose letters are mixed as in no language, its words run together."""
     texts = defaultdict(list)
     for item in items:
         texts[item.font_name].append(item.text)
-    by_font = [_letters(" ".join(parts)) for parts in texts.values()]
-    enough = max(MIN_LETTERS, MIN_SHARE_OF_PAGE * sum(map(len, by_font)))
-    return "".join(each for each in by_font if len(each) >= enough and _is_unlikely(each))
+    by_font = {font: _letters(" ".join(parts)) for font, parts in texts.items()}
+    enough = max(MIN_LETTERS, MIN_SHARE_OF_PAGE * sum(map(len, by_font.values())))
+    return {
+        font: letters
+        for font, letters in by_font.items()
+        if len(letters) >= enough and _is_unlikely(letters)
+    }
 
 
 def are_seen(letters: str, reading: str) -> bool:

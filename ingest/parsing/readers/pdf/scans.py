@@ -48,12 +48,15 @@ def scanned_blocks(page: ParsedPage, pdf: Pdf, source: Source) -> list[Block]:
         picture = pdf.draw(page, SCAN_DPI)
         return None if picture.is_solid_fill else picture.image_bytes
 
-    typed, unlikely = _typed(page), fonts.unlikely_letters(page.text_items)
+    typed = _typed(page)
+    unproven = (item for item in page.text_items if item.font_name not in pdf.sound_fonts)
+    unlikely = fonts.unlikely_letters(unproven)
     blocks, reading = [], ""
     if unlikely or _may_hide_text(page, typed):
         blocks = list(scan_blocks(source.scan(f"page-{page.page_num}", draw), page.page_num))
         reading = plain_text(blocks)
-    is_wrong = not fonts.are_seen(unlikely, reading)
+    pdf.sound_fonts |= {font for font in unlikely if fonts.are_seen(unlikely[font], reading)}
+    is_wrong = not pdf.sound_fonts.issuperset(unlikely)
     # Typed text is exact, so it gives way only where OCR finds clearly more, as not in a photo.
     gain = MIN_GAIN_OVER_WRONG_LETTERS if is_wrong else MIN_GAIN
     if blocks and (not typed or _legible(reading) > gain * _legible(typed)):
