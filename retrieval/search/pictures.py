@@ -1,12 +1,23 @@
 """Makes one list of the visual retrievers' answers, and says which pages it speaks for."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from retrieval.models import Image
 from retrieval.scope import Scope
 from retrieval.search.fusion import Page
 from retrieval.search.reading import read_back
 from retrieval.search.results import ImageHit
+
+BEST_PASSAGES = 5
+
+
+def stand_beside_the_best(ranking: Mapping[int, float]) -> bool:
+    """Whether a page of the best passages has a picture, which might then change their order."""
+    rows = Image.objects.filter(document__chunks__in=list(islice(ranking, BEST_PASSAGES)))
+    return any(
+        page in pages for page, pages in rows.values_list("page_num", "document__chunks__page_nums")
+    )
 
 
 def best_per_image(lists: Sequence[Mapping[int, float]]) -> dict[int, float]:

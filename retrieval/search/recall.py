@@ -1,7 +1,7 @@
 """Runs the retrievers side by side. Each one fails alone."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -44,6 +44,9 @@ class Candidates:
     seconds: float
 
 
+Pending = dict[VectorRetriever, Future[Candidates]]
+
+
 def recall(
     request: SearchRequest,
     route: Route,
@@ -55,26 +58,51 @@ def recall(
     hooks: SearchHooks,
     plans: Sequence[Plan],
 ) -> list[Candidates]:
-    pending = {
-        retriever: _threads_for(retriever.component).submit(
-            copy_context().run, _run_in_thread, retriever, request.query
-        )
-        for retriever in _vector_retrievers(request, route, scope, collections, limit, hooks, plans)
-    }
+    pending = _start(
+        _vector_retrievers(request, route, scope, collections, limit, hooks, plans), request.query
+    )
     answers = []
     by_keyword = bool(request.query and scope.kbs) and "text" in route.selected
     if by_keyword:
         # Here, where a connection to the database is already open.
         with failures.tolerating(KeywordRetriever.component):
             answers.append(_run(KeywordRetriever(scope, limit=limit), request.query))
+    answers += _gather(pending, failures)
+    if (pending or by_keyword) and not answers:
+        reasons = "; ".join(failure.reason.rstrip(".") for failure in failures)
+        raise SearchFailed(f"Nothing could be searched. {reasons}.")
+    return answers
+
+
+def recall_pictures(
+    query: str, scope: Scope, collections: Sequence[Collection], failures: Failures, *, limit: int
+) -> list[Candidates]:
+    """For a search that has its text already."""
+    timeout = settings.EAGLE.router.retriever_timeout
+    retrievers = (
+        VisualRetriever(collection, scope, limit=limit, timeout=timeout)
+        for collection in collections
+        if collection.modality == Modality.VISUAL
+    )
+    return _gather(_start(retrievers, query), failures)
+
+
+def _start(retrievers: Iterable[VectorRetriever], query: str) -> Pending:
+    return {
+        retriever: _threads_for(retriever.component).submit(
+            copy_context().run, _run_in_thread, retriever, query
+        )
+        for retriever in retrievers
+    }
+
+
+def _gather(pending: Pending, failures: Failures) -> list[Candidates]:
+    answers = []
     for retriever, future in pending.items():
         with failures.tolerating(retriever.component):
             answers.append(_wait(retriever, future))
             if retriever.collection.incomplete:
                 failures.note(retriever.component, "Milvus lost vectors and is being refilled")
-    if (pending or by_keyword) and not answers:
-        reasons = "; ".join(failure.reason.rstrip(".") for failure in failures)
-        raise SearchFailed(f"Nothing could be searched. {reasons}.")
     return answers
 
 

@@ -41,10 +41,14 @@ class Route:
     reason: str
     kb_name: str | None
     selector: str
+    # Only text is selected, unless what it finds has pictures beside it.
+    pictures_may_follow: bool = False
 
     @property
     def step(self) -> Step:
-        return {"name": "route", "detail": self.reason, **asdict(self)}
+        told = asdict(self)
+        del told["pictures_may_follow"]
+        return {"name": "route", "detail": self.reason, **told}
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class Choice:
     way: str
     selector: str
     reason: str
+    pictures_may_follow: bool = False
 
 
 def choose_route(
@@ -58,6 +59,7 @@ def choose_route(
         reason=choice.reason,
         kb_name=request.kb_name or None,
         selector=choice.selector,
+        pictures_may_follow=choice.pictures_may_follow,
     )
 
 
@@ -88,7 +90,8 @@ def _by_content(query: str, scope: Scope) -> Choice:
         return Choice("hybrid", "default", "The scope has pictures as well as text.")
     if PICTURE_TERMS.intersection(terms_of(query)):
         return Choice("hybrid", "heuristic", "The query speaks of a picture.")
-    return Choice("text", "default", "The scope has few figures, and the query speaks of none.")
+    reason = "The scope has few figures, which count only beside the best passages."
+    return Choice("text", "default", reason, pictures_may_follow=True)
 
 
 def _by_rules(query: str) -> Choice | None:

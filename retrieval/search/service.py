@@ -15,7 +15,7 @@ from retrieval.plugins import planning
 from retrieval.plugins.searching import SearchHooks
 from retrieval.search import fusion, pictures, reading, reranking
 from retrieval.search.failures import Failures
-from retrieval.search.recall import recall
+from retrieval.search.recall import Candidates, recall, recall_pictures
 from retrieval.search.request import SearchRequest
 from retrieval.search.results import (
     Hit,
@@ -28,6 +28,9 @@ from retrieval.search.results import (
 )
 from retrieval.search.routing import choose_route
 from retrieval.search.scoping import scope_of
+
+# Each retriever's lists of scores, by its name.
+Found = dict[str, list[dict[int, float]]]
 
 
 def search(request: SearchRequest, grant: Grant = FULL_ACCESS) -> Results:
@@ -75,12 +78,14 @@ class Search:
         if self.request.image:
             self.steps.append(attachment_step())
         found = self._recall()
-        visual = pictures.best_per_image(found["visual"])
-        pages = pictures.best_per_page(visual) if "text" in self.route.selected else {}
-        keyword, dense = dict(ChainMap(*found["keyword"])), found["dense"]
-        ranking = fusion.rank(
-            query=self.request.query, keyword=keyword, dense=dense, visual=pages, limit=self.limit
-        )
+        visual, pages, ranking = self._fuse(found)
+        if self.route.pictures_may_follow and pictures.stand_beside_the_best(ranking):
+            self.route = replace(self.route, selected=["text", "visual"])
+            answers = recall_pictures(
+                self.query, self.scope, self.collections, self.failures, limit=self.limit
+            )
+            self._note(answers, found)
+            visual, pages, ranking = self._fuse(found)
         ranking = self._with_plugins(ranking, found)
         self.steps.append(recall_step(len(ranking), len(visual), limit=self.limit))
         chunks, reranked = self._best_chunks(ranking)
@@ -105,9 +110,8 @@ class Search:
         text = [each for each in collections if each.modality == Modality.TEXT]
         return collections if text == collections or self.scope.totals.image_count else text
 
-    def _recall(self) -> dict[str, list[dict[int, float]]]:
-        found: dict[str, list[dict[int, float]]] = defaultdict(list)
-        for answer in recall(
+    def _recall(self) -> Found:
+        answers = recall(
             replace(self.request, query=self.query),
             self.route,
             self.scope,
@@ -116,18 +120,33 @@ class Search:
             limit=self.limit,
             hooks=self.hooks,
             plans=self.plans,
-        ):
-            name = answer.component
-            found[name].append(answer.scores)
-            self.seconds[name] = max(self.seconds.get(name, 0), answer.seconds)
+        )
+        found: Found = defaultdict(list)
+        self._note(answers, found)
         for plan in self.plans:
             if plan.collection.modality == Modality.VISUAL:
                 found["visual"] += found.pop(plan.collection.name, [])
         return found
 
-    def _with_plugins(
-        self, ranking: dict[int, float], found: Mapping[str, list[dict[int, float]]]
-    ) -> dict[int, float]:
+    def _note(self, answers: Sequence[Candidates], found: Found) -> None:
+        for answer in answers:
+            name = answer.component
+            found[name].append(answer.scores)
+            self.seconds[name] = max(self.seconds.get(name, 0), answer.seconds)
+
+    def _fuse(
+        self, found: Found
+    ) -> tuple[dict[int, float], dict[fusion.Page, float], dict[int, float]]:
+        """The scores of the pictures, of their pages, and of the chunks."""
+        visual = pictures.best_per_image(found["visual"])
+        pages = pictures.best_per_page(visual) if "text" in self.route.selected else {}
+        keyword, dense = dict(ChainMap(*found["keyword"])), found["dense"]
+        ranking = fusion.rank(
+            query=self.request.query, keyword=keyword, dense=dense, visual=pages, limit=self.limit
+        )
+        return visual, pages, ranking
+
+    def _with_plugins(self, ranking: dict[int, float], found: Found) -> dict[int, float]:
         if not (self.query and "text" in self.route.selected):
             return ranking
         planned = [(plan, hits) for plan in self.plans for hits in found[plan.collection.name]]

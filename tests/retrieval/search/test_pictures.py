@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
@@ -67,3 +68,14 @@ def test_an_image_out_of_reach_or_of_a_deleted_document_is_404(api, route):
     document.deleted_at = timezone.now()
     document.save()
     assert api.get(path).status_code == 404
+
+
+def test_a_rare_figure_is_searched_once_its_page_is_among_the_best(work, post, monkeypatch):
+    document = add("report.pdf", "kayak", *["harbour"] * 30, pipeline="knowhere")
+    index([add_image(document, kind="image")])
+    monkeypatch.setattr(vision, "embed_query", lambda *_, **__: np.ones(768))
+
+    beside, elsewhere = post(query="kayak").json(), post(query="harbour").json()
+
+    assert (beside["route"]["selected"], len(beside["sources"]["image"])) == (["text", "visual"], 1)
+    assert (elsewhere["route"]["selected"], elsewhere["sources"]["image"]) == (["text"], [])
