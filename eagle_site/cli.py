@@ -1,5 +1,6 @@
 """The entry point behind both `manage.py` and the installed `eagle` command."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -28,6 +29,8 @@ def main() -> None:
         os.environ["PYTHONSAFEPATH"] = "1"
     # numpy's products here are small, and its idle threads would spin on a core after each.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Each query makes hundreds of objects, so by default the collector would hardly ever rest.
+    gc.set_threshold(20_000)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "eagle_site.settings")
     try:
         needs_data = sys.argv[1:] and sys.argv[1] not in NEED_NO_DATA and "--help" not in sys.argv

@@ -17,14 +17,13 @@ SIZES = (10_000, 100_000)
 def compare(folder, options, *, in_depth):
     print(f"\n{folder}")
     with installation(cluster=options.cluster) as stack:
-        ingest = ingesting.whole_folder(stack, folder)
+        ingest = ingesting.whole_folder(stack, folder, weigh=in_depth)
         questions = searching.questions_for(folder, stack)
         search = median(searching.one_by_one(stack, questions))
         rate = searching.rate_with_many_clients(stack, questions)
         model = stack.database.value("SELECT text_model FROM knowledge_base LIMIT 1")
         show("Ingest", f"{ingest.success:.1f} s; with figures {ingest.with_figures:.1f} s")
         show("Findable by keyword", f"{ingest.by_keyword:.1f} s")
-        show("Peak memory", f"{ingest.peak_bytes / 1e9:.2f} GB")
         show("Median search", ms(search))
         show(f"{searching.CLIENTS} clients", f"{rate:.1f} searches a second")
         if in_depth:
@@ -40,6 +39,7 @@ def compare(folder, options, *, in_depth):
 
 
 def look_deeper(stack, folder, questions, *, idle_search, ingest):
+    show("Peak memory", f"{ingest.peak_bytes / 1e9:.2f} GB")
     bare = float(run_inside(stack, "bare_model"))
     show("The model alone", f"{bare:.1f} s, so the pipeline reaches {bare / ingest.success:.0%}")
     show("One small file", f"{median(ingesting.small_files(stack)):.2f} s")

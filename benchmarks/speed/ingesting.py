@@ -26,12 +26,14 @@ class Ingest:
     peak_bytes: int
 
 
-def whole_folder(stack, folder):
+def whole_folder(stack, folder, *, weigh):
+    """To `weigh` the processes takes processor time from them."""
+
     def seconds_until_no_job(condition):
         eventually(lambda: not count_jobs(stack, condition), seconds=24 * 3600)
         return time.perf_counter() - started
 
-    with sampled(lambda: pss(stack), every=2) as memory:
+    with sampled(lambda: pss(stack) if weigh else 0, every=2) as memory:
         started = time.perf_counter()
         with ThreadPoolExecutor(UPLOADERS) as uploaders:
             list(uploaders.map(lambda p: stack.upload(p.name, p.read_bytes()), folder.iterdir()))

@@ -31,6 +31,8 @@ GRACE_SECONDS = 2
 # and the reconciler's messages get their turn on ops_queue.
 DRAIN_SECONDS = 2
 FROZEN_AFTER_LEASES = 4
+# Below searches, and above the models' ingestion, so that keywords are found first.
+NICENESS = 5
 
 _shutting_down = ctypes.c_bool(False)
 _lease: Lease | None = None
@@ -63,8 +65,11 @@ def drain(queue: str) -> None:
             return
 
 
-def start_heartbeat(queue: Queue) -> None:
+def begin(queue: Queue) -> None:
     threading.Thread(target=_beat, args=[queue], name="heartbeat", daemon=True).start()
+    if queue != Queue.OPS:
+        # On Linux the heartbeat's thread, being started, keeps its priority.
+        os.nice(NICENESS)
 
 
 def sign_off() -> None:

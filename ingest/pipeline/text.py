@@ -12,6 +12,7 @@ from retrieval.inference.memory import release_freed_memory
 from retrieval.models import Document, Modality
 
 INDEX_BATCH = 500
+SMALL_FILE_BYTES = 50_000
 
 
 def parse(lease: Lease, document: Document, reading: Reading) -> None:
@@ -19,7 +20,8 @@ def parse(lease: Lease, document: Document, reading: Reading) -> None:
         return
     chunks.store(lease, document, reading)
     # Or each worker would go on holding as much as its largest file once took.
-    release_freed_memory()
+    if (document.size_bytes or 0) > SMALL_FILE_BYTES:
+        release_freed_memory()
     with lease.best_effort("Sections and tags were left out"):
         navigation.store(lease, document, reading.section_summaries())
     has_figures = reading.has_figures()

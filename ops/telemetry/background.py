@@ -18,7 +18,7 @@ from ops.telemetry.entries import Entry
 CAPACITY = 5000
 BATCH_SIZE = 100
 # Lines come in bursts, and one write costs about as much as a hundred.
-LINGER_SECONDS = 0.05
+LINGER_SECONDS = 0.25
 # After this long without a line, the output is closed.
 QUIET_SECONDS = 3
 RETRY_SECONDS = 0.5

@@ -11,7 +11,7 @@ from typing import TypeVar
 Unit = TypeVar("Unit")
 Result = TypeVar("Result")
 
-INGEST_NICENESS = 5
+INGEST_NICENESS = 8
 
 
 class Priority(Enum):

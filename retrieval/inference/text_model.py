@@ -79,7 +79,10 @@ def _load_encoders(
         # One each, or a query would wait inside the runtime for a stream that ingestion holds.
         return {
             priority: load_converted_encoder(
-                prepared.folder, prepared.variant, threads=lane.threads
+                prepared.folder,
+                prepared.variant,
+                threads=lane.threads,
+                for_queries=priority is Priority.QUERY,
             )
             for priority, lane in lanes.items()
         }

@@ -21,8 +21,11 @@ def read_back(model: type[Row], ids: Iterable[int], scope: Scope, *, count: int)
     ids = iter(ids)
     found: list[Row] = []
     while len(found) < count and (batch := list(islice(ids, count))):
-        rows = model._default_manager.select_related("document__kb").in_bulk(batch)
+        rows = model._default_manager.select_related("document").in_bulk(batch)
         found += (row for row in map(rows.get, batch) if row and scope.includes(row.document))
+    kbs = {kb.id: kb for kb in scope.kbs}
+    for row in found:
+        row.document.kb = kbs[row.document.kb_id]
     return found[:count]
 
 

@@ -45,7 +45,7 @@ class Command(EagleCommand):
 
         for signal, receiver in [
             (signals.worker_before_create_process, before_fork),
-            (signals.worker_process_init, lambda **_: worker.start_heartbeat(queue)),
+            (signals.worker_process_init, lambda **_: worker.begin(queue)),
             (signals.worker_ready, on_ready),
             (signals.task_prerun, lambda **_: close_old_connections()),
             (signals.task_postrun, lambda **_: close_old_connections()),

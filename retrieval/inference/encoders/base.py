@@ -9,7 +9,7 @@ TokenIds = Sequence[int]
 
 
 class Encoder(Protocol):
-    """Runs a model. Several threads may call it at once; each call uses one core."""
+    """Runs a model. Several threads may call it at once."""
 
     runtime: str
     batch_size: int

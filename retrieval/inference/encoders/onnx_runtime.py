@@ -5,15 +5,16 @@ import onnxruntime
 from retrieval.inference.encoders.base import Floats
 from retrieval.inference.encoders.converted import GRAPH_INPUT, ConvertedEncoder, Variant
 
-# The runtime keeps its working memory for reuse, which after a longer text is too much to keep.
-LONG_TEXT_TOKENS = 512
+# The runtime keeps its working memory for reuse, which after an overlong text is too much.
+LONG_TEXT_TOKENS = 850
 
 
 class OnnxRuntimeEncoder(ConvertedEncoder):
-    def __init__(self, folder: Path, variant: Variant) -> None:
+    def __init__(self, folder: Path, variant: Variant, *, cores_per_text: int) -> None:
         super().__init__(folder, variant)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = cores_per_text
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # it would keep a plan for every length of text
         self._session = onnxruntime.InferenceSession(
             variant.graph_path(folder), options, providers=["CPUExecutionProvider"]
