@@ -5,7 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from ingest.models import Delivery, Pipeline, Stage, TaskAudit, Webhook
+from ingest.models import Delivery, Stage, Webhook
 from ingest.models.webhooks import new_secret
 from ingest.services import dead_letters
 from ingest.webhooks import delivery, events
@@ -29,7 +29,7 @@ def replace_secret(*, webhook: Webhook) -> None:
 
 @transaction.atomic
 def delete_webhook(*, webhook: Webhook) -> None:
-    TaskAudit.objects.filter(pipeline=Pipeline.WEBHOOK, subject=str(webhook.pk)).delete()
+    delivery.delete_jobs(subject=str(webhook.pk))
     Webhook.objects.filter(pk=webhook.pk).delete()
 
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 from ingest.jobs import creation, retries
 from ingest.jobs.leases import Lease, Outcome
 from ingest.models import DeadLetter, Pipeline, Status, TaskAudit
+from ingest.models.jobs import TaskAuditQuerySet
 from ingest.models.webhooks import Delivery, Webhook
 from ingest.webhooks import sending
 from retrieval.errors import TransientError
@@ -17,10 +18,10 @@ from retrieval.errors import TransientError
 
 def start_jobs() -> None:
     """Beat calls it, so that an ending need do no more than write its event."""
-    jobs = TaskAudit.objects.filter(pipeline=Pipeline.WEBHOOK)
     # The delivery log has their story. Kept, they would crowd the list of jobs.
-    if done := [job.pk for job in jobs if job.status == Status.SUCCESS]:
-        jobs.filter(pk__in=done).delete()
+    done = [job.pk for job in _jobs() if job.status == Status.SUCCESS]
+    if done:
+        delete_jobs(pk__in=done)
     has_work = Exists(Delivery.objects.due().filter(webhook=OuterRef("pk")))
     for webhook in Webhook.objects.filter(has_work):
         if job_of(webhook) is None:
@@ -29,10 +30,21 @@ def start_jobs() -> None:
                 creation.start_job(Pipeline.WEBHOOK, subject=webhook.pk, name=webhook.name)
 
 
+@transaction.atomic
+def delete_jobs(**which: object) -> None:
+    # Locked first, or a worker could add an event between the removal of the events and the job's.
+    held = [job.pk for job in _jobs().filter(**which).select_for_update().order_by("pk")]
+    _jobs().filter(pk__in=held).delete()
+
+
+def _jobs() -> TaskAuditQuerySet:
+    return TaskAudit.objects.filter(pipeline=Pipeline.WEBHOOK)
+
+
 def job_of(webhook: Webhook) -> TaskAudit | None:
     """The job that its events wait for: an unfinished one, or one with an open dead letter."""
     is_dead = Exists(DeadLetter.objects.open().filter(job=OuterRef("pk")))
-    jobs = TaskAudit.objects.filter(pipeline=Pipeline.WEBHOOK, subject=str(webhook.pk))
+    jobs = _jobs().filter(subject=str(webhook.pk))
     return (jobs.unfinished() | jobs.filter(is_dead)).first()
 
 
